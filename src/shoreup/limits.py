@@ -1,0 +1,8 @@
+"""Sizes past which input is refused. docs/limits.md lists them for users."""
+
+MAX_CLASSES = 5_000
+MAX_FEATURES = 100_000
+MAX_BATCH = 10_000
+MAX_IMAGE_PIXELS = 120_000_000
+MAX_TEXT_CHARACTERS = 1_000_000
+MAX_REQUEST_BYTES = 4_000_000
