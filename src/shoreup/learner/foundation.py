@@ -1,0 +1,52 @@
+"""The part of a learner that is fitted once and never changes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shoreup.errors import ShoreupError
+from shoreup.learner.data import Data
+from shoreup.models import fit_base
+from shoreup.models.predictor import ClassName, look
+from shoreup.models.protocols import Base, Domains, View
+from shoreup.numerics.rows import fingerprints, finite
+
+WHOLE_POOL = 25_000  # a pool up to this size is held and scored whole
+LARGE_POOL_SAMPLE = 8_192
+
+
+@dataclass(frozen=True)
+class Foundation:
+    """Store this, and pass it back as `Learner(..., foundation=)`, so that "before" always means the same model.
+
+    Rows may be appended to the target in between. The old rows must keep their places.
+    """
+
+    classes: tuple[ClassName, ...]
+    base: Base
+    seed: int
+    n_rows: int  # of the target, when this was fitted
+    set_aside: np.ndarray  # target rows that hold NaN or infinity
+    whole: bool  # whether the sample is every row that could be asked about
+    sample_rows: np.ndarray  # sorted
+    sample: View
+    sample_fingerprints: np.ndarray
+
+
+def lay_foundation(data: Data, model: str, seed: int) -> Foundation:
+    usable = data.pool.map(finite)
+    rows = np.flatnonzero(usable & ~data.reserved)
+    if not len(rows):
+        raise ShoreupError(f"None of the target's {len(usable):,} rows is finite and outside the reserve.")
+    rng = np.random.default_rng(seed)
+    whole = len(rows) <= WHOLE_POOL
+    if not whole:
+        rows = np.sort(rng.choice(rows, LARGE_POOL_SAMPLE, replace=False))
+    X, given, order = data.pool.take(rows), data.given(rows), rng.permutation(len(rows))
+    X_source, y_source = data.source(seed)
+    domains = Domains(len(data.classes), X_source, y_source, X[order], None if given is None else given[order], seed)
+    base = fit_base(model, domains)
+    sample = look(base, X, given, len(data.classes))
+    return Foundation(
+        data.classes.names, base, seed, len(usable), np.flatnonzero(~usable), whole, rows, sample, fingerprints(X)
+    )

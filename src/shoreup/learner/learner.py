@@ -1,0 +1,206 @@
+"""The loop: diagnose, query, teach."""
+
+import copy
+import warnings
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from shoreup.errors import ShoreupError, some
+from shoreup.learner.classes import Classes
+from shoreup.learner.data import Data, as_rows
+from shoreup.learner.diagnosis import Diagnosis, diagnose
+from shoreup.learner.foundation import Foundation, lay_foundation
+from shoreup.learner.selection import Batch, select
+from shoreup.learner.target import Target
+from shoreup.limits import MAX_BATCH
+from shoreup.models.answers import NONE, NONE_LABEL, Answer, Answers
+from shoreup.models.arguments import as_names
+from shoreup.models.predictor import ClassName, Predictor
+from shoreup.models.protocols import Correction, Lesson
+from shoreup.numerics.rows import log_softmax
+from shoreup.strategies import JointStrategy, Strategy, find_strategy
+
+if TYPE_CHECKING:
+    from shoreup.models.classifier import Classifier
+
+
+class Learner:
+    """Finds weak classes in a target, picks the rows to ask about, and learns from the answers.
+
+    Args:
+        X_source, y_source: Labelled rows. Both may be None when `base` or `base_proba` is given.
+        X_target: Unlabelled rows: an array, a memory map or a `Pool`.
+        strategy: The selection rule, by name, or an object with `select(state, n)`.
+        model: The model that learns from the answers, by name. By default, the one that the strategy brings.
+        base: Your own fitted classifier, to start from.
+        base_proba: Your own model's probabilities for X_target: a data frame or a dict with a column for each
+            class, or an array whose columns follow `classes`.
+        classes: The class names in order. By default, those of your model, or the sorted labels of the source.
+        groups: For each target row, the group that it belongs to, such as the clip of a frame.
+        reserve: Target rows, as numbers or a mask, that are never asked about or fitted on. It takes whole groups.
+        random_state: The seed. The same seed and answers give the same picks and the same model.
+        foundation: The `foundation` of an earlier learner on the same data, to use in place of fitting one.
+    """
+
+    def __init__(
+        self,
+        X_source: Any,
+        y_source: Any,
+        X_target: Any,
+        *,
+        strategy: str | Strategy | JointStrategy = "default",
+        model: str | None = None,
+        base: Any = None,
+        base_proba: Any = None,
+        classes: Iterable[ClassName] | None = None,
+        groups: Any = None,
+        reserve: Any = None,
+        random_state: int | None = 0,
+        foundation: Foundation | None = None,
+    ) -> None:
+        self.strategy = find_strategy(strategy)
+        if base is not None:
+            if base_proba is not None or not (hasattr(base, "classes_") and hasattr(base, "predict_proba")):
+                raise ShoreupError("base must be a fitted classifier with predict_proba, and comes without base_proba.")
+            classes, base_proba = base.classes_, base.predict_proba(X_target)
+        if foundation is not None:
+            classes = foundation.classes
+        data = Data.check(X_source, y_source, X_target, base_proba, classes, groups, reserve)
+        if foundation is None:
+            seed = np.random.default_rng().integers(2**31) if random_state is None else random_state
+            foundation = lay_foundation(data, model or getattr(self.strategy, "model", "default"), int(seed))
+            if len(foundation.set_aside):
+                warnings.warn(
+                    f"Target rows {some(foundation.set_aside)} hold NaN or infinity, and are set aside.", stacklevel=2
+                )
+        self._target = Target(data, foundation)
+        self._own_model = base
+        self._classes = data.classes
+        self._answers = Answers()
+        self._skipped: frozenset[int] = frozenset()
+        self._fitted: tuple[Lesson, Correction] | None = None
+
+    @property
+    def classes(self) -> Classes:
+        return self._classes
+
+    @property
+    def foundation(self) -> Foundation:
+        return self._target.foundation
+
+    @property
+    def answers(self) -> Answers:
+        """Immutable. Assign to it to go back to an earlier set of answers."""
+        return self._answers
+
+    @answers.setter
+    def answers(self, answers: Answers) -> None:
+        self._answers, self._fitted = answers, None
+
+    def diagnose(self) -> list[Diagnosis]:
+        """Every class, the weakest first."""
+        return diagnose(self._classes, *self._fit())
+
+    def weakest(self) -> list[ClassName]:
+        """The classes that `query` takes when no focus is named: the weakest fifth of those seen in the target."""
+        rows = self.diagnose()
+        seen = [row.name for row in rows if row.seen] or [row.name for row in rows]
+        return seen[: -(-len(seen) // 5)]
+
+    def query(self, n: int, focus: ClassName | Iterable[ClassName] | None = None, *, exclude: Any = ()) -> Batch:
+        """Pick n rows to ask about. `exclude` names rows to pass over, such as those of questions still open."""
+        if not isinstance(n, int | np.integer) or not 0 <= n <= MAX_BATCH:
+            raise ShoreupError(f"A batch has 0 to {MAX_BATCH:,} questions, not {n!r}.")
+        names = [] if focus is None else [focus] if isinstance(focus, ClassName | np.generic) else list(focus)
+        columns = list(dict.fromkeys(map(self._column, as_names(names) or self.weakest())))
+        excluded = np.array(sorted(self._skipped.union(self._rows(exclude).tolist())), dtype=np.int64)
+        rows, picked_for, scores = select(self.strategy, self._target, *self._fit(), columns, int(n), excluded)
+        focus = tuple(map(self._classes.name, columns))
+        notice = None
+        if len(rows) < n:
+            left = f"Only {len(rows)} of the {n} questions are" if len(rows) else "No question is"
+            notice = f"{left} left about {some(focus)}: every other item is answered, skipped, reserved or a copy."
+        return Batch(rows, self._classes.array[picked_for], scores, focus, notice)
+
+    def teach(self, indices: Any, labels: Any, *, round: int | None = None) -> None:
+        """Give the true class of each row, or "(none)". Each call is a new round, unless `round` says which."""
+        columns = [self._classes.index(name) for name in as_names(labels)]
+        self._add(indices, columns, [True] * len(columns), True, round)
+
+    def teach_binary(self, indices: Any, focus: Any, is_member: Any, *, round: int | None = None) -> None:
+        """Say whether each row belongs to a class. `focus` is one class, or one for each row, as in `batch.classes`."""
+        member = as_names(is_member)
+        if unclear := [value for value in member if value not in (True, False)]:
+            raise ShoreupError(f"is_member takes True or False, not {some(unclear)}.")
+        columns = [self._column(name) for name in as_names(focus)]
+        columns *= len(member) if np.ndim(focus) == 0 else 1
+        self._add(indices, columns, list(map(bool, member)), False, round)
+
+    def skip(self, indices: Any) -> None:
+        """Never ask about these rows again. They get no label."""
+        self._skipped = self._skipped.union(self._rows(indices).tolist())
+
+    def forget(self, indices: Any) -> None:
+        """Withdraw every answer about these rows, and any skip, as if they had never been asked about."""
+        rows = self._rows(indices).tolist()
+        self._skipped = self._skipped.difference(rows)
+        self.answers = self._answers.without(rows)
+
+    def add_class(self, name: ClassName) -> None:
+        """Add a class that the source lacks. It is predicted only once answers have shown it."""
+        if name in self._classes:
+            raise ShoreupError(f"{name!r} is a class already.")
+        self._classes, self._fitted = Classes([*self._classes.names, name]), None
+
+    @property
+    def predictor(self) -> Predictor:
+        """The present model as plain data, for storing."""
+        lesson, correction = self._fit()
+        rejects = correction.logits(lesson.sample[:1]).shape[1] > len(self._classes)
+        data = self._target.data
+        given = () if data.given_proba is None else self.foundation.classes
+        names = self._classes.names + (NONE_LABEL,) * rejects
+        return Predictor(names, data.pool.shape[1], given, self.foundation.base, correction)
+
+    @property
+    def model(self) -> "Classifier":
+        """One classifier over all classes. Later answers do not change a model that you already hold."""
+        from shoreup.models.classifier import Classifier  # scikit-learn is slow to import
+
+        return Classifier(self.predictor, self._own_model)
+
+    def proba(self, indices: Any) -> np.ndarray:
+        """The present model's probabilities for rows of the target, in the order of `predictor.classes`."""
+        view = self._target.view(self._rows(indices), len(self._classes))
+        return np.exp(log_softmax(self._fit()[1].logits(view).astype(float)))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = copy.copy(self)  # all else is immutable
+        twin.strategy = copy.deepcopy(self.strategy, memo)
+        return twin
+
+    def _fit(self) -> tuple[Lesson, Correction]:
+        if self._fitted is None:
+            lesson = self._target.lesson(self._answers, len(self._classes))
+            self._fitted = lesson, self.foundation.base.correct(lesson)
+        return self._fitted
+
+    def _rows(self, indices: Any) -> np.ndarray:
+        return as_rows(indices, self._target.data.pool.shape[0])
+
+    def _column(self, name: ClassName) -> int:
+        if (column := self._classes.index(name)) == NONE:
+            raise ShoreupError(f"{NONE_LABEL} cannot be a focus class. Give it as a true class, with teach.")
+        return column
+
+    def _add(self, indices: Any, columns: list[int], member: list[bool], full: bool, round: int | None) -> None:
+        rows = self._rows(indices)
+        if not len(rows) == len(columns) == len(member):
+            raise ShoreupError(f"There are {len(rows)} rows but {len(member)} answers. Give one answer for each row.")
+        if len(closed := rows[~self._target.askable[rows]]):
+            raise ShoreupError(f"Rows {some(closed)} are reserved or set aside, and cannot be learned from.")
+        round = self._answers.next_round if round is None else round
+        said = zip(rows.tolist(), columns, member, strict=True)
+        self.answers = self._answers.plus(Answer(*answer, full, round) for answer in said)

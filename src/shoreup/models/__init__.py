@@ -1,0 +1,17 @@
+"""The models that learn from answers, by name."""
+
+from pkgutil import resolve_name
+
+from shoreup.errors import ShoreupError, some
+from shoreup.models.protocols import Base, Domains
+
+# Each name leads to a function from Domains to a Base, imported on first use.
+MODELS = {
+    "default": "shoreup.models.gaussian_process:fit",
+}
+
+
+def fit_base(name: str, domains: Domains) -> Base:
+    if name not in MODELS:
+        raise ShoreupError(f"There is no model {name!r}. Choose one of {some(MODELS, 20)}.")
+    return resolve_name(MODELS[name])(domains)

@@ -1,0 +1,70 @@
+"""A base and a correction, joined to class names: all that an export holds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shoreup.errors import ShoreupError, some
+from shoreup.models.answers import NONE_LABEL
+from shoreup.models.protocols import Base, Correction, View
+from shoreup.numerics.rows import finite, log_softmax
+
+CHUNK_ROWS = 2048
+LOG_FLOOR = -30.0  # stands for a probability of 0, which no number of answers could otherwise raise
+
+ClassName = str | int | float | bool
+
+
+def name_array(names: tuple[ClassName, ...]) -> np.ndarray:
+    """Class names as an array, in which numbers stay numbers beside text."""
+    return np.array(names, dtype=None if len(set(map(type, names))) == 1 else object)
+
+
+def look(base: Base, X: np.ndarray, given_proba: np.ndarray | None, n_classes: int) -> View:
+    """View rows through a base, with the user's own probabilities, if any, in place of its source model's."""
+    views = [base.view(X[i : i + CHUNK_ROWS]) for i in range(0, max(len(X), 1), CHUNK_ROWS)]
+    if given_proba is None:
+        log_proba = np.concatenate([view.log_proba for view in views])
+    else:
+        log_proba = np.log(np.maximum(given_proba, np.exp(LOG_FLOOR)))
+    return widen(View(np.concatenate([view.features for view in views]), log_proba), n_classes)
+
+
+def widen(view: View, n_classes: int) -> View:
+    """Add a column, of no probability, for each class that was added after the base was fitted."""
+    missing = n_classes - view.log_proba.shape[1]
+    if not missing:
+        return view
+    return View(view.features, np.pad(view.log_proba, ((0, 0), (0, missing)), constant_values=LOG_FLOOR))
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """Probabilities for new rows. `Classifier` gives it scikit-learn's manners."""
+
+    classes: tuple[ClassName, ...]  # ends with "(none)" once the model has learned to reject
+    n_features: int
+    given_classes: tuple[ClassName, ...]  # the columns of the user's own model; empty if there is none
+    base: Base
+    correction: Correction
+
+    def proba(self, X: np.ndarray, given_proba: np.ndarray | None = None) -> np.ndarray:
+        if X.shape[1] != self.n_features:
+            raise ShoreupError(f"The model takes {self.n_features} features, but these rows have {X.shape[1]}.")
+        if self.given_classes and given_proba is None:
+            raise ShoreupError(
+                "This model corrects your own model, so it needs that model's probabilities for the same rows. "
+                "Pass base_proba=, or --predictions FILE."
+            )
+        if given_proba is not None and not self.given_classes:
+            raise ShoreupError("This model did not start from your own model's probabilities. Leave them out.")
+        proba = np.empty((len(X), len(self.classes)))
+        n_classes = len(self.classes) - (self.classes[-1] == NONE_LABEL)
+        for start in range(0, len(X), CHUNK_ROWS):
+            rows = slice(start, start + CHUNK_ROWS)
+            chunk = np.asarray(X[rows], dtype=np.float32)
+            if len(bad := np.flatnonzero(~finite(chunk))):
+                raise ShoreupError(f"Rows {some(bad + start)} hold NaN or infinity. Fill or drop them.")
+            view = look(self.base, chunk, None if given_proba is None else given_proba[rows], n_classes)
+            proba[rows] = np.exp(log_softmax(self.correction.logits(view).astype(float)))
+        return proba

@@ -1,0 +1,75 @@
+"""A model is a frozen base, fitted once with no target labels, and a correction fitted to the answers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from shoreup.models.answers import Answers
+
+
+@dataclass(frozen=True)
+class View:
+    """Rows as a base sees them."""
+
+    features: np.ndarray  # (rows, dimensions)
+    log_proba: np.ndarray  # (rows, classes), before any answer
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "View":
+        return View(self.features[rows], self.log_proba[rows])
+
+
+@dataclass(frozen=True)
+class Domains:
+    """All that a base is fitted on. Rows are finite and float32."""
+
+    n_classes: int
+    X_source: np.ndarray  # no rows when the user brings a model and no source
+    y_source: np.ndarray  # class indices
+    X_target: np.ndarray  # the pool, or a uniform sample of a large one, in random order; never the reserve
+    given_proba: np.ndarray | None  # for X_target, when the user's own model stands in for the source model
+    seed: int
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """All that a correction is fitted on."""
+
+    n_classes: int  # counts the classes that were added after the base was fitted
+    answers: Answers
+    answered: View  # the rows `answers.rows`
+    sample: View  # unlabelled target rows: the pool, or a uniform sample of a large one
+    sample_rows: np.ndarray
+    source: Callable[[], tuple[View, np.ndarray]]  # the source and its class indices, computed on first use
+    seed: int
+
+    def about(self, column: int) -> tuple[View, np.ndarray, np.ndarray]:
+        """The answered rows that are settled for a class, whether each is a member, and the round of each."""
+        rows, member, rounds = self.answers.about(column)
+        return self.answered[np.searchsorted(self.answers.rows, rows)], member, rounds
+
+
+class Correction(Protocol):
+    """What the answers taught. A frozen dataclass of arrays, numbers and the like, so that it can be stored."""
+
+    def log_odds(self, view: View, column: int) -> np.ndarray:
+        """The log-odds that each row belongs to one class: the binary classifier that strategies look at."""
+
+    def logits(self, view: View) -> np.ndarray:
+        """Unnormalised log-probabilities of all classes. The largest is the prediction.
+
+        One further column, if there is one, stands for "none of the classes".
+        """
+
+
+class Base(Protocol):
+    """Features and a source model. A frozen dataclass like a correction; it keeps no source rows, as it is exported."""
+
+    def view(self, X: np.ndarray) -> View:
+        """Each row's view depends on that row alone."""
+
+    def correct(self, lesson: Lesson) -> Correction: ...

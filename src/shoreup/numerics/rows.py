@@ -1,0 +1,46 @@
+"""Small operations on the rows of a matrix."""
+
+import numpy as np
+
+
+def unit(X: np.ndarray) -> np.ndarray:
+    """Scale each row to length 1. A row of zeros stays as it is."""
+    return X / np.maximum(np.sqrt(np.einsum("ij,ij->i", X, X)), 1e-12)[:, None]
+
+
+def finite(X: np.ndarray) -> np.ndarray:
+    """Mark the rows that hold neither NaN nor infinity."""
+    return np.isfinite(X).all(axis=1)
+
+
+def top(scores: np.ndarray, n: int) -> np.ndarray:
+    """Positions of the n largest scores, largest first. Of equal scores, the earlier comes first."""
+    lowest = np.partition(scores, -n)[-n] if 0 < n < len(scores) else -np.inf
+    kept = np.flatnonzero(scores >= lowest)
+    return kept[np.argsort(-scores[kept], kind="stable")[:n]]
+
+
+def fingerprints(X: np.ndarray) -> np.ndarray:
+    """A 64-bit number for each row, equal for equal rows."""
+    multipliers = np.random.default_rng(0).integers(2**63, size=X.shape[1], dtype=np.uint64) * 2 + 1
+    bits = (X + np.float32(0)).astype(np.float32, copy=False).view(np.uint32)  # adding 0 turns -0.0 into 0.0
+    return np.einsum("ij,j->i", bits, multipliers)
+
+
+def log_sum_exp(logits: np.ndarray) -> np.ndarray:
+    """log Σ exp over each row."""
+    peak = logits.max(axis=1)
+    return peak + np.log(np.exp(logits - peak[:, None]).sum(axis=1))
+
+
+def log_softmax(logits: np.ndarray) -> np.ndarray:
+    return logits - log_sum_exp(logits)[:, None]
+
+
+def log_odds(logits: np.ndarray, column: int) -> np.ndarray:
+    """The log-odds of one column against all the others."""
+    return logits[:, column] - log_sum_exp(np.delete(logits, column, axis=1))
+
+
+def sigmoid(x: np.ndarray) -> np.ndarray:
+    return np.exp(-np.logaddexp(0, -x))
