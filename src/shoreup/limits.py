@@ -6,3 +6,5 @@ MAX_BATCH = 10_000
 MAX_IMAGE_PIXELS = 120_000_000
 MAX_TEXT_CHARACTERS = 1_000_000
 MAX_REQUEST_BYTES = 4_000_000
+MAX_NAME_CHARACTERS = 1_000  # an id, a label or a group
+MAX_CATEGORIES = 200  # in one column of a table; rarer values share one encoding

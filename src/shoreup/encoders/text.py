@@ -1,0 +1,122 @@
+"""Texts through a pretrained Hugging Face network, pooled as its sentence-transformers settings say."""
+
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from shoreup.encoders.pretrained import Pretrained, device_and_precision, import_transformers, loading
+from shoreup.errors import ShoreupError
+from shoreup.readers import Items
+
+_TOKENS_IN_BATCH = {"cpu": 1024, "cuda": 32_768, "mps": 8192}
+_MOST_TOKENS = 512
+_CHARACTERS_IN_TOKEN = 32  # a generous bound, so that the tokenizer is spared the end of a very long text
+_TEXTS_AT_ONCE = 20_000
+_POOLING = {"cls_token": "cls", "mean_tokens": "mean", "max_tokens": "max", "lasttoken": "lasttoken"}
+
+
+@dataclass(frozen=True)
+class TextEncoder(Pretrained):
+    type = "text-network"
+    takes = "text"
+
+    def _encode(self, items: Items) -> tuple[np.ndarray, dict[int, str]]:
+        network = _load(self)
+        vectors = np.zeros((len(items), network.width), np.float32)
+        for start in range(0, len(items), _TEXTS_AT_ONCE):
+            tokens = network.tokenize(items.content[start : start + _TEXTS_AT_ONCE].tolist())
+            for rows in _batches([len(ids) for ids in tokens], _TOKENS_IN_BATCH[network.device.type]):
+                vectors[start + rows] = network.embed([tokens[row] for row in rows])
+        return vectors, {row: "its text is empty" for row, text in enumerate(items.content) if not text}
+
+
+def _batches(lengths: list[int], tokens: int) -> Iterator[np.ndarray]:
+    """Rows of like length, longest first, so that little of a batch is padding."""
+    order = np.argsort(lengths, kind="stable")[::-1]
+    while len(order) and lengths[order[0]]:
+        size = max(1, tokens // lengths[order[0]])
+        yield order[:size]
+        order = order[size:]
+
+
+class _Network:
+    def __init__(self, encoder: TextEncoder) -> None:
+        transformers = import_transformers(encoder.model)
+        self.device, self.precision = device_and_precision()
+        with loading(encoder.model):
+            self.tokenizer = encoder.load(transformers.AutoTokenizer)
+            model = encoder.load(transformers.AutoModel, dtype=self.precision)
+            self.model = (model.get_encoder() if model.config.is_encoder_decoder else model).eval().to(self.device)
+            settings = encoder.settings("sentence_bert_config.json") or {}
+            self.most_tokens = settings.get("max_seq_length") or min(self.tokenizer.model_max_length, _MOST_TOKENS)
+            self.lower_case = settings.get("do_lower_case", False)
+            self.pooling = "mean"
+            self.layers: list[Any] = []
+            for module in encoder.settings("modules.json") or []:
+                self._add(encoder, module["type"].rpartition(".")[2], module["path"])
+            self.width = self.embed(self.tokenize(["a"])).shape[1]
+
+    def _add(self, encoder: TextEncoder, kind: str, folder: str) -> None:
+        """One step of a sentence-transformers pipeline."""
+        import torch
+        from safetensors.torch import load_file
+
+        if kind == "Pooling":
+            config = encoder.settings(f"{folder}/config.json")
+            flagged = [key.removeprefix("pooling_mode_") for key, on in config.items() if on and "_mode_" in key]
+            self.pooling = config.get("pooling_mode") or "+".join(_POOLING.get(name, name) for name in flagged)
+            if self.pooling not in _POOLING.values():
+                raise _unsupported(encoder, f"{self.pooling} pooling")
+        elif kind == "Dense":
+            config = encoder.settings(f"{folder}/config.json")
+            weights = load_file(encoder.file(f"{folder}/model.safetensors") or "", device=self.device.type)
+            linear = torch.nn.Linear(config["in_features"], config["out_features"], config["bias"], self.device)
+            linear.load_state_dict({name.removeprefix("linear."): value for name, value in weights.items()})
+            activations = {"Tanh": torch.tanh, "Identity": torch.nn.Identity(), "ReLU": torch.relu}
+            self.layers += [linear, activations[config["activation_function"].rpartition(".")[2]]]
+        elif kind == "Normalize":
+            self.layers.append(torch.nn.functional.normalize)
+        elif kind != "Transformer":
+            raise _unsupported(encoder, f"a {kind} module")
+
+    def tokenize(self, texts: list[str]) -> list[list[int]]:
+        texts = [unicodedata.normalize("NFC", text[: self.most_tokens * _CHARACTERS_IN_TOKEN]) for text in texts]
+        texts = [text.lower() for text in texts] if self.lower_case else texts
+        options = {"return_attention_mask": False, "return_token_type_ids": False}
+        return self.tokenizer(texts, truncation=True, max_length=self.most_tokens, **options)["input_ids"]
+
+    def embed(self, tokens: list[list[int]]) -> np.ndarray:
+        import torch
+
+        lengths = np.array([len(ids) for ids in tokens])
+        present = np.arange(lengths.max()) < lengths[:, None]
+        padded = np.full(present.shape, self.tokenizer.pad_token_id or 0, np.int64)
+        padded[present] = np.concatenate(tokens)
+        with torch.inference_mode():
+            ids, mask = torch.from_numpy(padded).to(self.device), torch.from_numpy(present).to(self.device)
+            states = self.model(input_ids=ids, attention_mask=mask.long()).last_hidden_state.float()
+            if self.pooling == "cls":
+                pooled = states[:, 0]
+            elif self.pooling == "lasttoken":
+                pooled = states[torch.arange(len(tokens)), mask.sum(1) - 1]
+            elif self.pooling == "max":
+                pooled = states.masked_fill(~mask[..., None], -torch.inf).amax(1)
+            else:
+                pooled = states.masked_fill(~mask[..., None], 0).sum(1) / mask.sum(1, keepdim=True)
+            for layer in self.layers:
+                pooled = layer(pooled)
+            return pooled.cpu().numpy()
+
+
+def _unsupported(encoder: TextEncoder, what: str) -> ShoreupError:
+    return ShoreupError(
+        f"The encoder {encoder.model} uses {what}, which shoreup does not run. Embed the texts yourself, "
+        "and give the vectors with --features."
+    )
+
+
+_load = lru_cache(maxsize=1)(_Network)

@@ -1,0 +1,115 @@
+"""From what a person typed to an answer."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Literal
+
+from shoreup.errors import some
+from shoreup.readers.names import Names, fold
+
+NO_CLASS = "(none)"
+
+Reply = Literal["yes", "no", "skip"]
+
+# A spreadsheet saves TRUE and FALSE in its own language.
+_SPELLINGS: dict[Reply, str] = {
+    "yes": "yes y true t 1 1.0 1,0 ✓ ✔ ✅ wahr vrai verdadero vero verdadeiro waar истина ja oui sí si sim",
+    "no": "no n false f 0 0.0 0,0 ✗ ✘ ❌ falsch faux falso onwaar ложь nein non não nee",
+    "skip": "skip skipped ? unsure",
+}
+_REPLIES = {spelling: reply for reply, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`place` is where it stands in the file. `focus` is the class that the file says was asked about, if it does."""
+
+    place: str
+    key: str
+    answer: Reply | None = None
+    label: str | None = None
+    focus: str | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An answer as it was typed."""
+
+    place: str
+    key: str
+    answer: str = ""
+    label: str = ""
+    focus: str = ""
+
+
+def match_class(typed: str, classes: Iterable[str]) -> str | None:
+    """The class that was meant, if just one fits."""
+    return Names(classes).find(typed)
+
+
+def interpret(entries: Iterable[Entry], classes: Sequence[str], allow_new: bool) -> tuple[list[Answer], list[str]]:
+    """One answer for each question that has one, and a message for each entry that cannot be taken."""
+    interpreter = _Interpreter(classes, allow_new)
+    answers: dict[str, Answer] = {}
+    problems = []
+    for entry in entries:
+        if not (entry.answer or entry.label):
+            continue
+        try:
+            answer = interpreter.read(entry)
+        except ValueError as error:
+            problems.append(f"{entry.place}: {error}")
+            continue
+        earlier = answers.setdefault(answer.key, answer)
+        if (earlier.answer, earlier.label) != (answer.answer, answer.label):
+            problems.append(
+                f"{entry.place}: it says {answer.label or answer.answer!r} to a question that has "
+                f"{earlier.label or earlier.answer!r} in {earlier.place}. Keep one of the two."
+            )
+    return list(answers.values()), problems
+
+
+class _Interpreter:
+    def __init__(self, classes: Sequence[str], allow_new: bool) -> None:
+        self.classes = [str(name) for name in classes]
+        self.names = Names([*self.classes, NO_CLASS])
+        self.allow_new = allow_new
+        self.new: dict[str, str] = {}
+
+    def read(self, entry: Entry) -> Answer:
+        if not entry.key:
+            raise ValueError(
+                f"it has the answer {entry.label or entry.answer!r:.40} and no question. Restore that cell."
+            )
+        reply = _REPLIES.get(fold(entry.answer).rstrip("!\ufe0f"))
+        if entry.answer and reply is None:
+            hint = "A class goes in the label column." if self._class(entry.answer) else "Write one of those."
+            raise ValueError(f"the answer {entry.answer!r:.40} is not yes, no or skip. {hint}")
+        label = self._class(entry.label) if entry.label else None
+        if entry.label and label is None:
+            if fold(entry.label) in ("skip", "(skip)", "?") and reply in (None, "skip"):
+                reply = "skip"
+            else:
+                label = self._new_class(entry.label)
+        focus = self._class(entry.focus) if entry.focus else None
+        if reply and label and (reply == "skip" or (focus and (reply == "yes") != (label == focus))):
+            about = f" to {focus!r}" if focus else ""
+            raise ValueError(f"it says {reply}{about}, and gives the label {label!r}. Clear the one that is wrong.")
+        return Answer(entry.place, entry.key.lower(), reply, label, focus)
+
+    def _class(self, typed: str) -> str | None:
+        return self.names.find(typed) or self.names.find(typed.removeprefix("'"))
+
+    def _new_class(self, typed: str) -> str:
+        if fold(typed) == "none":
+            return NO_CLASS
+        if _REPLIES.get(fold(typed)) and typed.lower() in ("yes", "no", "y", "n"):
+            raise ValueError(f"the label {typed!r} is not a class. Yes and no go in the answer column.")
+        if self.allow_new:
+            return self.new.setdefault(fold(typed), typed)
+        close = get_close_matches(typed[:100], self.classes, n=3)
+        hint = f"Did you mean {some(close)}?" if close else f"The classes are {some(self.classes)}."
+        raise ValueError(
+            f"the label {typed!r:.60} is not a class. {hint} Correct it, write {NO_CLASS}, or add the class."
+        )

@@ -1,0 +1,42 @@
+"""Reading answers back, from whichever tool they were given in."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from shoreup.errors import ShoreupError, some
+from shoreup.exchange import label_studio
+from shoreup.exchange.answers import Answer, Entry, interpret
+from shoreup.readers import Table, read_table
+
+_COLUMNS = ("question", "answer", "label", "class")
+
+
+def read_answers(path: str | Path, classes: Sequence[str], allow_new: bool = False) -> tuple[list[Answer], list[str]]:
+    """The answers in a sheet or a Label Studio export, and a message for each problem, which names its row or task.
+
+    Rows that were left blank are in neither list. A label that is no class is a problem, unless `allow_new`.
+    """
+    path = Path(path).expanduser()
+    if path.suffix.lower() == ".json":
+        entries = label_studio.read_export(path)
+    else:
+        table = read_table(path, ("id", *_COLUMNS))
+        if table.find("annotation_id") is not None:
+            entries = label_studio.flat_entries(
+                [dict(zip(table.header, row, strict=True)) for row in table.cells.tolist()]
+            )
+        else:
+            entries = _sheet_entries(table)
+    return interpret(entries, classes, allow_new)
+
+
+def _sheet_entries(table: Table) -> list[Entry]:
+    columns = [table.column(name) for name in _COLUMNS]
+    keys, replies, labels, _ = columns
+    if keys is None or (replies is None and labels is None):
+        raise ShoreupError(
+            f"{table.path} has the columns {some(table.header)}, and needs question, with answer or label. "
+            "Fill in a sheet from `shoreup query` or `shoreup audit`, and keep those columns."
+        )
+    cells = [[""] * len(keys) if column is None else column for column in columns]
+    return [Entry(f"row {number}", *row) for number, *row in zip(table.row_numbers.tolist(), *cells, strict=True)]

@@ -1,0 +1,37 @@
+"""Matching a name as someone typed it, or as a spreadsheet saved it, to the name that was meant."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from decimal import Decimal
+
+_WORD_GAP = re.compile(r"(?<=\w)[\s_-]+(?=\w)")
+_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?(e[+-]?\d{1,3})?")
+
+
+def fold(name: str) -> str:
+    """The name without its letter case, Unicode form, spacing or full stop."""
+    return _WORD_GAP.sub(" ", unicodedata.normalize("NFKC", name).casefold().strip().removesuffix("."))
+
+
+def _loose_key(name: str) -> str | Decimal:
+    folded = fold(name)
+    return Decimal(folded.replace(",", ".")) if _NUMBER.fullmatch(folded) else folded
+
+
+class Names:
+    """Known names. `Cat ` finds cat and `7` finds 007, unless two of the names would fit."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._exact = {str(name) for name in names}
+        self._loose = defaultdict(list)
+        for name in self._exact:
+            self._loose[_loose_key(name)].append(name)
+
+    def find(self, typed: str) -> str | None:
+        for spelling in (typed, typed.strip()):
+            if spelling in self._exact:
+                return spelling
+        fitting = self._loose.get(_loose_key(typed), [])
+        return fitting[0] if len(fitting) == 1 else None

@@ -1,0 +1,104 @@
+"""A table's rows as items: texts, paths of images, or numbers and categories."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from shoreup.errors import ShoreupError, some
+from shoreup.limits import MAX_NAME_CHARACTERS, MAX_TEXT_CHARACTERS
+from shoreup.readers.folders import locate_images
+from shoreup.readers.images import is_image_name
+from shoreup.readers.items import Columns, Items, Kind, RowNumbers, check_ids
+from shoreup.readers.names import fold
+from shoreup.readers.numbers import plain_numbers
+from shoreup.readers.tables import Table, read_table
+
+_IMAGE_COLUMNS = ("path", "file_name", "filename", "filepath", "file_path", "image", "image_path", "file")
+_NUMBER = re.compile(r"[-+\d.,eE]+")
+_SAVED_INDEX = re.compile(r"Unnamed: \d+|__index_level_\d+__")
+
+
+def read_rows(path: Path, columns: Columns) -> Items:
+    names = columns.names()
+    table = _without_total(read_table(path, names.values()))
+    if not len(table.cells):
+        raise ShoreupError(f"{path} has the header {some(table.header)} and no rows below it. Check the export.")
+    if all(_NUMBER.fullmatch(name) for name in table.header) and not all(map(str.isdigit, table.header)):
+        raise ShoreupError(f"{path} starts with the numbers {some(table.header, 3)}. Add a row of column names.")
+
+    ids = table.column(names["id"])
+    labels, notes = _labels(table, names["label"])
+    kind: Kind
+    features: tuple[str, ...] = ()
+    if (texts := table.column(names["text"])) is not None:
+        _check_lengths(table, texts, "text", MAX_TEXT_CHARACTERS)
+        kind, content = "text", np.array(texts, object)
+    elif (files := _image_column(table)) is not None:
+        kind, content, ids = "images", locate_images(path, files), ids or files
+    else:
+        # A column that is called "label" is never a feature, even when the classes are read from another one.
+        special = {table.find(name) for name in (*names.values(), "label", "id")}
+        kept = [i for i, name in enumerate(table.header) if i not in special and not _SAVED_INDEX.fullmatch(name)]
+        kind, content, features = "table", plain_numbers(table, kept), tuple(table.header[i] for i in kept)
+    if ids is not None:
+        _check_lengths(table, ids, "id", MAX_NAME_CHARACTERS)
+        check_ids(path, ids, table.row_numbers)
+    if (groups := table.column(names["group"])) is not None:
+        _check_lengths(table, groups, "group", MAX_NAME_CHARACTERS)
+    return Items(
+        kind,
+        path,
+        RowNumbers(range(len(content))) if ids is None else ids,
+        content,
+        labels,
+        None if groups is None else np.array(groups, str),
+        features,
+        table.header,
+        table.notes + notes,
+    )
+
+
+def _without_total(table: Table) -> Table:
+    """A spreadsheet's closing row of sums is not an item."""
+    words = [cell for cell in table.cells[-1:].ravel().tolist() if any(map(str.isalpha, cell))]
+    if len(words) != 1 or fold(words[0]).rstrip(":") not in ("total", "totals", "grand total", "sum"):
+        return table
+    if (table.cells == words[0]).sum() > 1:
+        return table
+    note = f"{table.path.name}: row {table.row_numbers[-1]} is a row of totals, and was left out."
+    return Table(table.path, table.header, table.cells[:-1], table.row_numbers[:-1], (*table.notes, note))
+
+
+def _image_column(table: Table) -> list[str] | None:
+    for name in _IMAGE_COLUMNS:
+        cells = table.column(name)
+        if cells and 2 * sum(map(is_image_name, cells)) > len(cells):
+            return cells
+    return None
+
+
+def _labels(table: Table, column: str) -> tuple[np.ndarray | None, tuple[str, ...]]:
+    """`Cat` among many `cat` is one class, under its commonest spelling. The letters `A` and `a` are two."""
+    labels = table.column(column)
+    if labels is None:
+        return None, ()
+    _check_lengths(table, labels, "label", MAX_NAME_CHARACTERS)
+    commonest: dict[str, str] = {}
+    respelled = {}
+    for label, _ in Counter(labels).most_common():
+        if len(fold(label)) > 2 and commonest.setdefault(fold(label), label) != label:
+            respelled[label] = commonest[fold(label)]
+    changes = [f"{typed} as {meant}" for typed, meant in respelled.items()]
+    notes = (f"{table.path.name}: read the label {some(changes)}.",) if changes else ()
+    return np.array([respelled.get(label, label) for label in labels], str), notes
+
+
+def _check_lengths(table: Table, cells: list[str], role: str, limit: int) -> None:
+    longest = max(cells, key=len)
+    if len(longest) > limit:
+        raise ShoreupError(
+            f"{table.path}, row {table.row_numbers[cells.index(longest)]}: the {role} has {len(longest):,} characters, "
+            f"and the limit is {limit:,}. Shorten it, or check --{role}-column."
+        )

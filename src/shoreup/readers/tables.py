@@ -1,0 +1,132 @@
+"""The one place that reads a table: a header, and cells that are all text."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from statistics import median_high
+
+import numpy as np
+
+from shoreup.errors import ShoreupError, some
+from shoreup.limits import MAX_FEATURES
+from shoreup.readers import formats
+from shoreup.readers.names import Names, fold
+
+TEXT = np.dtypes.StringDType()
+
+_HEADER_SEARCH_ROWS = 60
+_CHUNK_CELLS = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`cells` has no spaces around its texts and no empty rows. `row_numbers` count as a spreadsheet does."""
+
+    path: Path
+    header: tuple[str, ...]
+    cells: np.ndarray
+    row_numbers: np.ndarray
+    notes: tuple[str, ...] = ()
+
+    def find(self, name: str) -> int | None:
+        """The position of a column, whatever the letter case or spacing of its name."""
+        found = Names(self.header).find(name)
+        return None if found is None else self.header.index(found)
+
+    def column(self, name: str) -> list[str] | None:
+        position = self.find(name)
+        return None if position is None else self.cells[:, position].tolist()
+
+
+def read_table(path: str | Path, expected: Collection[str] = ()) -> Table:
+    """Read CSV, TSV, xlsx, JSON Lines or Parquet. `expected` column names help to tell the header from a title."""
+    path = Path(path)
+    suffix = path.suffix.lower()
+    names = {fold(name) for name in expected}
+    if suffix in (".xls", ".ods", ".numbers"):
+        raise ShoreupError(f"{path} is in a format that shoreup does not read. Save it as .xlsx or CSV.")
+    try:
+        if suffix in (".xlsx", ".xlsm"):
+            return _from_workbook(path, names)
+        if suffix in (".jsonl", ".ndjson", ".json", ".parquet", ".pq"):
+            rows = formats.parquet_rows(path) if suffix in (".parquet", ".pq") else formats.json_rows(path)
+            return _collect(path, next(rows)[1], rows, ())
+        rows = formats.separated_rows(path, formats.read_text(path), names)
+        return _collect(path, *_split_at_header(path, rows, names))
+    except OSError as error:
+        raise ShoreupError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def _from_workbook(path: Path, names: set[str]) -> Table:
+    """The first sheet with the most of the expected columns, since a workbook may open with a page of notes."""
+    sheets = [_split_at_header(path, rows, names) for rows in formats.workbook_sheets(path)]
+    header, rows, notes = max(
+        sheets, key=lambda sheet: (_known(sheet[0], names), len(sheet[0]) > 1), default=([], iter(()), ())
+    )
+    if sum(bool(sheet[0]) for sheet in sheets) > 1:
+        notes += (f"{path.name} has several sheets. The one that was read is headed {some(header, 4)}.",)
+    return _collect(path, header, ((number, row[: len(header)]) for number, row in rows), notes)
+
+
+def _known(row: list[str], names: set[str]) -> int:
+    return len(names.intersection(map(fold, row)))
+
+
+def _filled(row: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _split_at_header(
+    path: Path, rows: formats.Rows, names: set[str]
+) -> tuple[list[str], formats.Rows, tuple[str, ...]]:
+    """The header is the first row with two expected names. Failing that, the first with one, or as full as the data."""
+    top = list(islice((numbered for numbered in rows if _filled(numbered[1])), _HEADER_SEARCH_ROWS))
+    if not top:
+        return [], rows, ()
+    usual = median_high(_filled(row) for _, row in top[len(top) // 2 :])
+
+    def could_be_header(row: list[str]) -> bool:
+        unnamed_index = not row[0].strip() and _filled(row) == len(row) - 1
+        return _known(row, names) > 0 or _filled(row) + unnamed_index >= usual
+
+    certain = (position for position, (_, row) in enumerate(top) if _known(row, names) >= 2)
+    likely = (position for position, (_, row) in enumerate(top) if could_be_header(row))
+    position = next(chain(certain, likely))
+    number, header = top[position]
+    notes = (f"{path.name}: row {number} is the header, and the rows above it were left out.",) if position else ()
+    return header, chain(top[position + 1 :], rows), notes
+
+
+def _collect(path: Path, header: list[str], rows: formats.Rows, notes: tuple[str, ...]) -> Table:
+    header = [name.strip() for name in header]
+    if not any(header):
+        raise ShoreupError(f"{path} is empty. It should hold a row of column names, then one row for each item.")
+    if len(header) > MAX_FEATURES:
+        raise ShoreupError(f"{path} has {len(header):,} columns, and the limit is {MAX_FEATURES:,}. Keep fewer.")
+    if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
+        raise ShoreupError(f"{path} has more than one column named {some(repeated)}. Rename or remove the extra ones.")
+    named = [position for position, name in enumerate(header) if name]
+    numbers: list[np.ndarray] = [np.empty(0, int)]
+    blocks: list[np.ndarray] = [np.empty((0, len(named)), TEXT)]
+    fitted = _fit_to_header(path, rows, len(header))
+    while chunk := list(islice(fitted, 1 + _CHUNK_CELLS // len(header))):
+        block = np.array([row for _, row in chunk], TEXT)
+        block = np.strings.strip(block if len(named) == len(header) else block[:, named])
+        filled = (block != "").any(axis=1)
+        blocks.append(block if filled.all() else block[filled])
+        numbers.append(np.array([number for number, _ in chunk])[filled])
+    return Table(path, tuple(header[i] for i in named), np.concatenate(blocks), np.concatenate(numbers), notes)
+
+
+def _fit_to_header(path: Path, rows: formats.Rows, width: int) -> Iterator[tuple[int, list[str]]]:
+    for number, row in rows:
+        if len(row) != width:
+            if _filled(row[width:]):
+                raise ShoreupError(
+                    f"{path}, row {number} has {len(row)} cells under a header of {width}, ending in {row[-1]!r:.60}. "
+                    "Put quotes around a cell that holds the separator, or give the extra column a name."
+                )
+            row = row[:width] + [""] * (width - len(row))
+        yield number, row
