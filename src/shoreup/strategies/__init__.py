@@ -11,6 +11,11 @@ __all__ = ["STRATEGIES", "JointStrategy", "Picks", "State", "Strategy", "find_st
 # Its attribute `model`, if it has one, names the model that it brings.
 STRATEGIES = {
     "default": "shoreup.strategies.expected_gain:ExpectedGain",
+    "random": "shoreup.strategies.uniform:Uniform",
+    "entropy": "shoreup.strategies.entropy:Entropy",
+    "always-one": "shoreup.strategies.always_one:AlwaysOne",
+    "clue": "shoreup.strategies.clue:Clue",
+    "clue-all": "shoreup.strategies.clue:ClueOverAllClasses",
 }
 
 
