@@ -16,6 +16,12 @@ STRATEGIES = {
     "always-one": "shoreup.strategies.always_one:AlwaysOne",
     "clue": "shoreup.strategies.clue:Clue",
     "clue-all": "shoreup.strategies.clue:ClueOverAllClasses",
+    "duc": "shoreup.strategies.duc:Duc",
+    "isal": "shoreup.strategies.isal:Isal",
+    "coverage": "shoreup.strategies.coverage:Coverage",
+    "paper": "shoreup.strategies.paper:Paper",
+    "paper-remedy": "shoreup.strategies.paper:PaperWithRemedy",
+    "paper-code": "shoreup.strategies.paper_code:PaperCode",
 }
 
 
