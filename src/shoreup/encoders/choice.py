@@ -45,7 +45,12 @@ def choose_encoder(*inputs: Items, name: str | None = None) -> Encoder:
             f"--encoder {name} is for images and texts, and {first.path} is read as {first.kind}. "
             "Leave it out, or name the column of texts with --text-column."
         )
-    return TableEncoder.fit(inputs) if first.kind == "table" else GivenEmbeddings(first.content.shape[1])
+    if first.kind == "table":
+        return TableEncoder.fit(inputs)
+    given = GivenEmbeddings(first.content.shape[1])
+    for items in inputs:
+        given.encode(items[:1])  # refuses another width before any long work starts
+    return given
 
 
 def restore_encoder(spec: dict[str, Any], folder: Path | None = None) -> Encoder:

@@ -117,7 +117,9 @@ def _fit_numbers(cells: np.ndarray) -> dict[str, Any] | None:
     """None for categories, such as 0, 1, 2 and 3+. A stray word among many numbers is a fault of its row."""
     values, wrong = to_numbers(cells)
     numbers = values[~np.isnan(values)]
-    if not len(numbers) or (wrong.any() and len(np.unique(numbers)) <= 4 * len(set(cells[wrong].tolist()))):
+    words = Counter(cells[wrong].tolist())
+    stray = max(words.values(), default=0) <= 1 and len(numbers) >= 2 * len(words)
+    if not len(numbers) or not (stray or len(np.unique(numbers)) > 4 * len(words)):
         return None
     low, centre, high = np.quantile(numbers, [0.16, 0.5, 0.84])
     scale = (high - low) / 2 or np.abs(numbers - centre).max() or 1.0

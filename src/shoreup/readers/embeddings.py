@@ -38,6 +38,7 @@ class Shards:
 
     def __getitem__(self, rows: slice | np.ndarray) -> np.ndarray:
         rows = np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else np.asarray(rows)
+        rows = np.where(rows < 0, rows + len(self), rows)
         owners = np.searchsorted(self.starts, rows, side="right") - 1
         taken = np.empty((len(rows), self.shape[1]), self.dtype)
         for shard in np.unique(owners):

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator
@@ -13,6 +14,8 @@ from shoreup.errors import ShoreupError
 
 Rows = Iterator[tuple[int, list[str]]]
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_NOT_WESTERN = re.compile(r"\x00|[¡-ÿ]{4}|[a-z][³¹¿][a-z]")  # what other code pages turn into
 _SAMPLE_LINES = 200
 _NO_SEPARATOR = "\x1f"
 
@@ -20,9 +23,11 @@ _NO_SEPARATOR = "\x1f"
 def read_text(path: Path) -> str:
     from charset_normalizer import from_bytes
 
-    decoded = from_bytes(path.read_bytes(), preemptive_behaviour=False).best()
-    if decoded is None:
-        raise ShoreupError(f"{path} is not a text file. Save it as CSV in UTF-8, or give it its true extension.")
+    # Given a real sample to judge by, it takes one small UTF-8 file in ten for a code page. So it gets none.
+    matches = from_bytes(path.read_bytes(), steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    decoded = matches.best()
+    if decoded is None or (decoded.encoding == "cp1252" and _NOT_WESTERN.search(str(decoded))):
+        raise ShoreupError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8, or as .xlsx.")
     return str(decoded).removeprefix("\ufeff")
 
 

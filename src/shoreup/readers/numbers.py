@@ -77,7 +77,7 @@ def _is_plain(column: np.ndarray) -> bool:
 
 def _readings(column: np.ndarray) -> dict[str, tuple[str | None, str | None]]:
     """Each distinct cell of a column of numbers, read with a decimal point and with a decimal comma."""
-    distinct = [cell for cell in set(column.tolist()) if not is_missing(cell)]
+    distinct = [cell for cell in dict.fromkeys(column.tolist()) if not is_missing(cell)]
     readings = {cell: both for cell in distinct if len(cell) < 40 and any(both := _read(cell))}
     return readings if 2 * len(readings) >= len(distinct) else {}
 

@@ -1,0 +1,105 @@
+"""How fast the default encoders embed, beside the usual way to run the same networks.
+
+    pip install --no-deps sentence-transformers
+    python benchmarks/encoders.py --images FOLDER --texts TABLE
+
+Both sides read the same files with the same threads. Loading is not timed, and each side's best turn counts.
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from shoreup.encoders import choose_encoder
+from shoreup.readers import Items, read_items
+
+Embed = Callable[[Items], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    work: str
+    peer: str
+    items: int
+    seconds: float
+    peer_seconds: float
+    least_cosine: float
+
+    @property
+    def speedup(self) -> float:
+        return self.peer_seconds / self.seconds
+
+
+def compare_images(folder: Path, count: int = 192, name: str | None = None, turns: int = 3) -> Comparison:
+    import torch
+    from PIL import Image
+    from transformers import AutoImageProcessor, AutoModel
+
+    items = _sample(folder, count)
+    encoder = choose_encoder(items, name=name)
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    processor = AutoImageProcessor.from_pretrained(encoder.name)
+    model = AutoModel.from_pretrained(encoder.name).eval().to(device)
+
+    def plain_loop(items: Items) -> np.ndarray:
+        vectors = []
+        for start in range(0, len(items), 32):
+            images = [Image.open(path).convert("RGB") for path in items.content[start : start + 32]]
+            with torch.no_grad():
+                output = model(**processor(images, return_tensors="pt").to(device))
+            vectors.append(output.pooler_output.flatten(1).cpu().numpy())
+        return np.concatenate(vectors)
+
+    timed = _race(lambda items: encoder.encode(items)[0], plain_loop, items, turns)
+    return Comparison("Embedding images", "a plain transformers loop", len(items), *timed)
+
+
+def compare_texts(table: Path, count: int = 2000, name: str | None = None, turns: int = 3) -> Comparison:
+    from sentence_transformers import SentenceTransformer
+
+    items = _sample(table, count)
+    encoder = choose_encoder(items, name=name)
+    model = SentenceTransformer(encoder.name)
+    timed = _race(lambda items: encoder.encode(items)[0], lambda items: model.encode(list(items.content)), items, turns)
+    return Comparison("Embedding text", "sentence-transformers' encode", len(items), *timed)
+
+
+def _sample(path: Path, count: int) -> Items:
+    items = read_items(path)
+    return items[np.random.default_rng(0).permutation(len(items))[:count]]
+
+
+def _race(ours: Embed, theirs: Embed, items: Items, turns: int) -> tuple[float, float, float]:
+    """The best time of each, and the least cosine between their vectors."""
+    seconds = [np.inf, np.inf]
+    vectors = [embed(items[:8]) for embed in (ours, theirs)]
+    for _ in range(turns):
+        for side, embed in enumerate((ours, theirs)):
+            start = time.perf_counter()
+            vectors[side] = embed(items)
+            seconds[side] = min(seconds[side], time.perf_counter() - start)
+    first, second = (side / np.linalg.norm(side, axis=1, keepdims=True) for side in vectors)
+    return seconds[0], seconds[1], float((first * second).sum(axis=1).min())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--images", type=Path, help="a folder of images")
+    parser.add_argument("--texts", type=Path, help="a table with a text column")
+    parser.add_argument("--encoder", help="in place of the default")
+    arguments = parser.parse_args()
+    for path, compare in ((arguments.images, compare_images), (arguments.texts, compare_texts)):
+        if path:
+            result = compare(path, name=arguments.encoder)
+            print(
+                f"{result.work}: {result.items / result.seconds:,.1f} a second, {result.speedup:.2f}x {result.peer} "
+                f"({result.items / result.peer_seconds:,.1f} a second), least cosine {result.least_cosine:.4f}"
+            )
+
+
+if __name__ == "__main__":
+    main()
