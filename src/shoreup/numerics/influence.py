@@ -4,6 +4,7 @@ This is Eq. 2 and 4 of Xiao, Gu and Liu (2024), after Koh and Liang (2017). Posi
 the row helps.
 """
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +13,8 @@ import numpy as np
 
 from shoreup.numerics.logistic import Hessian, conjugate_gradients, times
 from shoreup.numerics.rows import sigmoid
+
+DEEPEST = 100_000
 
 Solver = Callable[[Hessian, np.ndarray, np.random.Generator], np.ndarray]
 
@@ -37,7 +40,9 @@ def solve_by_sampling(hessian: Hessian, b: np.ndarray, rng: np.random.Generator,
     """
     shares = hessian.curvature[:, 0] * np.einsum("ij,ij->i", hessian.X, hessian.X) + 1e-300
     scale = shares.sum() + hessian.penalty
-    depth = int(np.clip(8 * scale / hessian.penalty, 1_000, 100_000))
+    if (depth := max(1_000, int(8 * scale / hessian.penalty))) > DEEPEST:
+        warnings.warn(f"The stochastic solver stops short, at {DEEPEST:,} of {depth:,} steps.", stacklevel=2)
+        depth = DEEPEST
     x, total = np.zeros_like(b), np.zeros_like(b)
     chance = shares / shares.sum()
     for step, rows in enumerate(rng.choice(len(chance), (depth, batch), p=chance)):

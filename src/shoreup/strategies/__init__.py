@@ -20,6 +20,7 @@ STRATEGIES = {
     "isal": "shoreup.strategies.isal:Isal",
     "coverage": "shoreup.strategies.coverage:Coverage",
     "paper": "shoreup.strategies.paper:Paper",
+    "paper-top": "shoreup.strategies.paper:PaperWithoutSampling",
     "paper-remedy": "shoreup.strategies.paper:PaperWithRemedy",
     "paper-code": "shoreup.strategies.paper_code:PaperCode",
 }

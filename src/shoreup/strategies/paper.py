@@ -18,7 +18,7 @@ class Paper:
     """Find each labelled row's influence on the answers' loss, regress it on the features, and ask where it is high."""
 
     solver: str = "conjugate-gradients"
-    shortlist: int = 5  # b rows are drawn from the best shortlist·b; 1 turns the sampling off
+    shortlist: int = 5  # b rows are drawn from the best shortlist·b
 
     model = "paper"
 
@@ -47,6 +47,13 @@ class Paper:
         best = Picks.best(scores, max(n, min(self.shortlist * n, eligible))).positions
         positions = best[np.sort(state.rng.choice(len(best), n, replace=False))]
         return Picks(positions, scores[positions])
+
+
+@dataclass(frozen=True)
+class PaperWithoutSampling(Paper):
+    """For Table 3: the best b."""
+
+    shortlist: int = 1
 
 
 class PaperWithRemedy(Paper):

@@ -1,4 +1,4 @@
-"""The paper's method with the settings of its authors' code (wxxiaoss/Category_Aware_DA), which differ from the text."""
+"""The paper's method with the settings of its authors' code (wxxiaoss/Category_Aware_DA), where the two differ."""
 
 from dataclasses import dataclass
 

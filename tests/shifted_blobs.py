@@ -1,0 +1,25 @@
+"""A small source and a shifted target, for the tests of rules and of the benchmark."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Blobs(NamedTuple):
+    X_source: np.ndarray
+    y_source: np.ndarray
+    X_target: np.ndarray
+    y_target: np.ndarray
+
+
+def blobs(classes=("ant", "bee", "cat"), source=90, target=120, width=8, seed=0):
+    """In the target, the first class has moved most of the way to the second."""
+    rng = np.random.default_rng(seed)
+    centres = 2 * rng.normal(size=(len(classes), width))
+    moved = centres.copy()
+    moved[0] += 0.6 * (centres[1] - centres[0]) + rng.normal(size=width)
+    parts = []
+    for means, n in (centres, source), (moved, target):
+        y = np.arange(n) % len(classes)
+        parts += [(means[y] + rng.normal(size=(n, width))).astype(np.float32), np.array(classes)[y]]
+    return Blobs(*parts)
