@@ -1,0 +1,5 @@
+"""`python -m shoreup`."""
+
+from shoreup.cli import main
+
+main(prog_name="shoreup")

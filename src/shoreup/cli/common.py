@@ -1,0 +1,110 @@
+"""What commands share: their project argument, and their ways of showing things."""
+
+import json
+import os
+import shlex
+import subprocess
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, is_dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from shoreup.cli.group import printable
+
+if TYPE_CHECKING:
+    from shoreup.project import Project
+    from shoreup.project.embedding import Progress
+
+PATH = click.Path(path_type=Path)
+project_argument = click.argument("folder", metavar="DIR", type=PATH)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+
+
+def open_project(folder: Path) -> "Project":
+    from shoreup.project import Project
+
+    click.get_current_context().meta["project"] = quoted(folder)
+    return Project(folder)
+
+
+def quoted(*words: object) -> str:
+    """Words as they must be typed in a shell."""
+    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(list(map(str, words)))
+
+
+def counted(n: int, one: str, many: str | None = None) -> str:
+    return f"{n:,} {one if n == 1 else many or one + 's'}"
+
+
+def say(text: str = "") -> None:
+    click.echo(printable(text))
+
+
+def warn(notes: Iterable[str]) -> None:
+    for note in notes:
+        click.echo(printable(f"Note: {note}"), err=True)
+
+
+def next_step(purpose: str, *words: object) -> None:
+    """The last line of every command, as in next_step("see the weak classes", "diagnose", folder)."""
+    click.echo(click.style("Next", bold=True) + printable(f", {purpose}: {quoted('shoreup', *words)}"))
+
+
+def print_json(value: Any) -> None:
+    def plain(other: Any) -> Any:
+        return asdict(other) if is_dataclass(other) and not isinstance(other, type) else other.tolist()
+
+    click.echo(json.dumps(value, indent=2, default=plain))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], right: Iterable[str] = ()) -> None:
+    """`right` names the columns of numbers. Cells are never read as markup, and never cut short."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table, numbers = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False), set(right)
+    for title in header:
+        table.add_column(Text(title), justify="right" if title in numbers else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    console = Console()
+    (console if console.is_terminal else Console(width=160)).print(table)
+
+
+@contextmanager
+def progress_bars() -> Iterator["Progress"]:
+    """Bars on stderr, if it is a terminal."""
+    from rich import progress as bars
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    columns = (
+        bars.TextColumn("{task.description}"),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeRemainingColumn(),
+    )
+    with bars.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as display:
+        tasks: dict[str, Any] = {}
+
+        def show(task: str, done: int, total: int) -> None:
+            if task not in tasks:
+                tasks[task] = display.add_task(task)
+            display.update(tasks[task], completed=done, total=total)
+
+        yield show
+
+
+def list_set_aside(items: Sequence[Any], more: str, most: int = 10) -> None:
+    """`items` have an id and a reason. `more` says where to find those that are not listed."""
+    if items:
+        say(f"{counted(len(items), 'item')} could not be used, and {'was' if len(items) == 1 else 'were'} set aside:")
+        for item in items[:most]:
+            say(f"  {item.id}{' (source)' * (getattr(item, 'side', '') == 'source')}: {item.reason}")
+        if len(items) > most:
+            say(f"  and {len(items) - most:,} more; {more}")

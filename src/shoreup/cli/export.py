@@ -1,0 +1,62 @@
+"""`shoreup export` and `shoreup predict`."""
+
+from pathlib import Path
+
+import click
+
+from shoreup.cli.common import (
+    PATH,
+    counted,
+    list_set_aside,
+    next_step,
+    open_project,
+    progress_bars,
+    project_argument,
+    say,
+    warn,
+)
+
+
+@click.command()
+@project_argument
+@click.option("--out", type=PATH, metavar="MODEL", required=True, help="The folder to write, or a model to replace.")
+def export(folder: Path, out: Path) -> None:
+    """Write the model to a folder of arrays and JSON.
+
+    It predicts on a machine that has neither the project nor the data.
+    """
+    project = open_project(folder)
+    project.export(out)
+    now, settings = project.status(), project.target.settings
+    warn(now.notes)
+    say(f"Wrote the model to {out}. It has learned from {counted(now.answers, 'answer')}.")
+    needs = ["--predictions", "FILE"] * settings.own_model + ["--features", "FILE"] * settings.own_features
+    next_step("use it", "predict", out, "PATH", *needs, "--out", "predictions.csv")
+
+
+@click.command()
+@click.argument("model", type=PATH)
+@click.argument("path", type=PATH)
+@click.option("--predictions", type=PATH, metavar="FILE", help="Your own model's probabilities, if MODEL corrects it.")
+@click.option("--features", type=PATH, metavar="FILE", help="Your own embeddings, if the project ran on them.")
+@click.option("--all", "every_class", is_flag=True, help="Add a column with the probability of each class.")
+@click.option("--out", type=PATH, metavar="FILE", default="predictions.csv", show_default=True, help="A CSV file.")
+def predict(
+    model: Path, path: Path, predictions: Path | None, features: Path | None, every_class: bool, out: Path
+) -> None:
+    """Predict with an exported model.
+
+    PATH is the same kind of data as the project's target. The file has id, label and probability for each item.
+    """
+    from shoreup.project import Export
+    from shoreup.project.tables import refuse_to_replace, write_predictions
+
+    refuse_to_replace(out, [path, predictions, features])
+    exported = Export.load(model)
+    given = exported.read(path, predictions, features)
+    warn(given.notes)
+    with progress_bars() as progress:
+        problems = write_predictions(out, exported.predict(given, progress), exported.predictor.classes * every_class)
+    say(f"Wrote {counted(len(given.shown) - len(problems), 'prediction')} to {out}.")
+    list_set_aside(problems, "their rows have no label")
+    say(f"Next, open {out}, or use the model in Python: shoreup.load({str(model)!r})")

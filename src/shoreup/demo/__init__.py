@@ -1,0 +1,1 @@
+"""The demo: printed digits as the source, handwritten digits as the target."""

@@ -1,0 +1,100 @@
+"""The exported model: a predictor and the recipe of its encoder, which predict with no project and no source."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from shoreup.encoders import Encoder, Problem, export_encoder, restore_encoder
+from shoreup.encoders.given import GivenEmbeddings
+from shoreup.errors import ShoreupError
+from shoreup.models.predictor import Predictor, name_array
+from shoreup.project.embedding import Progress, chunk_size, silent
+from shoreup.project.intake import Input
+from shoreup.readers import Columns, read_items
+from shoreup.store.trees import attached, load_tree, save_tree
+
+if TYPE_CHECKING:
+    from shoreup.project.model import Model
+
+
+@dataclass(frozen=True)
+class Predicted:
+    """Predictions for items, in their order. An unreadable item has the label "" and probabilities of NaN."""
+
+    ids: list[str]
+    labels: np.ndarray
+    proba: np.ndarray
+    problems: list[Problem]
+
+
+@dataclass(frozen=True)
+class Export:
+    predictor: Predictor
+    encoder: Encoder
+    columns: Columns
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Export":
+        folder = Path(path).expanduser()
+        predictor = load_tree(folder, "model", mapped=False)
+        about, files = attached(folder, "model")
+        return cls(predictor, restore_encoder(about["encoder"], files), Columns(**about["columns"]))
+
+    def save(self, path: str | Path) -> None:
+        def describe(files: Path) -> dict[str, Any]:
+            return {"encoder": export_encoder(self.encoder, files), "columns": vars(self.columns)}
+
+        folder = Path(path).expanduser()
+        if folder.is_file():
+            raise ShoreupError(f"{folder} is a file, and a model is a folder. Choose another name.")
+        save_tree(folder, "model", self.predictor, describe)
+
+    def read(
+        self, path: str | Path, predictions: str | Path | None = None, features: str | Path | None = None
+    ) -> Input:
+        classes = list(map(str, self.predictor.given_classes))
+        if predictions is not None and not classes:
+            raise ShoreupError("This model did not start from your own model's probabilities. Leave out --predictions.")
+        if classes and predictions is None:
+            raise ShoreupError(
+                "This model corrects your own model, so give its probabilities for these items: --predictions FILE"
+            )
+        items = read_items(path, self.columns)
+        if features is None and self.encoder.takes == "embeddings" != items.kind:
+            raise ShoreupError(f"This model takes embeddings, and {path} is read as {items.kind}. Add --features FILE.")
+        return Input.attach(items, self.columns, features, predictions, classes)
+
+    def predict(self, given: Input, progress: Progress = silent) -> Iterator[Predicted]:
+        """A chunk at a time, so that the input may be larger than memory."""
+        items, names = given.encoded, name_array(self.predictor.classes).astype(object)
+        for start in range(0, len(items), step := chunk_size(items)):
+            progress("Predicting", start, len(items))
+            chunk = items[start : start + step]
+            vectors, problems = self.encoder.encode(chunk)
+            proba = self.predictor.proba(vectors, None if given.proba is None else given.proba[start : start + step])
+            labels, bad = names[proba.argmax(axis=1)], [problem.row for problem in problems]
+            labels[bad], proba[bad] = "", np.nan
+            yield Predicted(list(chunk.ids), labels, proba, [p._replace(row=start + p.row) for p in problems])
+        progress("Predicting", len(items), len(items))
+
+
+def load(path: str | Path, base: Any = None) -> "Model":
+    """Open an exported model. If it corrects a fitted classifier of yours, pass that as `base`."""
+    from shoreup.project.model import Model  # scikit-learn is slow to import
+
+    export = Export.load(path)
+    return Model(export.predictor, base, export.encoder, export.columns)
+
+
+def save(model: Any, path: str | Path) -> None:
+    """Write `learner.model`, `project.model` or a loaded model to a folder, as arrays and JSON.
+
+    A classifier of your own that the learner started from is not saved with it: pass it to `load` again.
+    """
+    if not isinstance(predictor := getattr(model, "predictor", None), Predictor):
+        raise ShoreupError(f"save takes a model, such as learner.model, not a {type(model).__name__}.")
+    encoder = getattr(model, "encoder", None) or GivenEmbeddings(predictor.n_features)
+    Export(predictor, encoder, getattr(model, "columns", None) or Columns()).save(path)

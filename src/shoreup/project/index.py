@@ -1,0 +1,109 @@
+"""What is known of every target row: its group, and whether it may be asked about."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from shoreup.errors import ShoreupError
+from shoreup.numerics.pool import Pool
+from shoreup.project.lookalikes import components, join_lookalikes
+from shoreup.store.trees import load_tree, save_tree
+
+POOL, RESERVE, UNREADABLE = 0, 1, 2
+DEFAULT_SHARE = 0.2
+MOST_RESERVED = 20_000  # by default; an audit gains little from more
+FEWEST_GROUPS = 50  # by default, a smaller target has no reserve, since no audit of it could decide anything
+
+
+@dataclass(frozen=True)
+class Index:
+    roles: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint8))
+    groups: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))  # each is named by its first row
+    digests: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
+    names: np.ndarray | None = None  # of the groups that the user gave; "" where there is none
+    proba: np.ndarray | None = None  # of the user's own model
+
+    @classmethod
+    def load(cls, folder: Path) -> "Index":
+        return cls(**load_tree(folder, "index"))
+
+    def save(self, folder: Path) -> None:
+        save_tree(folder, "index", vars(self))
+
+    def counts(self) -> dict[str, int]:
+        readable = self.roles != UNREADABLE
+        digests = np.sort(self.digests[readable])
+        return {
+            "items": len(self.roles),
+            "pool": int((self.roles == POOL).sum()),
+            "reserve": int((self.roles == RESERVE).sum()),
+            "unreadable": int((~readable).sum()),
+            "groups": int((readable & (self.groups == np.arange(len(self.groups)))).sum()),
+            "duplicates": int((digests[1:] == digests[:-1]).sum()),
+        }
+
+    def extended(
+        self,
+        pool: Pool,
+        digests: np.ndarray,
+        names: np.ndarray | None,
+        proba: np.ndarray | None,
+        unreadable: list[int],
+        share: float | None,
+        seed: int,
+    ) -> "Index":
+        """Append rows. Old rows keep their group and role, and a new row that joins an old group takes its role."""
+        start = len(self.roles)
+        roles = np.concatenate([self.roles, np.full(len(digests), POOL, np.uint8)])
+        roles[start + np.array(unreadable, dtype=np.int64)] = UNREADABLE
+        if names is not None or self.names is not None:
+            parts = ((self.names, start), (names, len(digests)))
+            names = np.concatenate([np.full(size, "") if part is None else part for part, size in parts])
+        if proba is not None and self.proba is not None:
+            proba = np.concatenate([self.proba, proba])
+        digests = np.concatenate([self.digests, digests])
+
+        groups = self._grouped(pool, np.flatnonzero(roles != UNREADABLE), digests, names)
+        roles[start:] = roles[groups[start:]]
+        fresh = np.flatnonzero((groups >= start) & (roles == POOL))
+        reserved = _draw(groups[fresh], share, np.random.default_rng([seed, start]), keep_one=not start)
+        roles[fresh[reserved]] = RESERVE
+        return Index(roles, groups, digests, names, proba)
+
+    def _grouped(self, pool: Pool, readable: np.ndarray, digests: np.ndarray, names: np.ndarray | None) -> np.ndarray:
+        start = len(self.groups)
+        pairs = [(np.arange(start), self.groups), _equal_pairs(readable, digests)]
+        unnamed = readable
+        if names is not None:
+            named = names[readable] != ""
+            pairs.append(_equal_pairs(readable[named], names))
+            unnamed = readable[~named]
+        groups = components(len(digests), *map(np.concatenate, zip(*pairs, strict=True)))
+        if len(unnamed) and unnamed[-1] >= start:
+            groups = join_lookalikes(pool, unnamed, groups)
+        groups[:start] = self.groups
+        return groups
+
+
+def check_share(share: float | None, whole_allowed: bool = False) -> None:
+    if share is not None and not (0 <= share < 1 or (whole_allowed and share == 1)):
+        raise ShoreupError(f"The reserve is a share of the target, such as 0.2 for a fifth, not {share:g}.")
+
+
+def _equal_pairs(rows: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    ordered = rows[np.argsort(keys[rows])]
+    ordered_keys = keys[ordered]
+    same = ordered_keys[1:] == ordered_keys[:-1]
+    return ordered[1:][same], ordered[:-1][same]
+
+
+def _draw(groups: np.ndarray, share: float | None, rng: np.random.Generator, keep_one: bool) -> np.ndarray:
+    """Mark the rows of a simple random sample of groups. A group's size has no bearing on its chance."""
+    distinct = np.flatnonzero(np.bincount(groups))
+    if share is None:
+        too_few = keep_one and len(distinct) < FEWEST_GROUPS
+        share = 0 if too_few else min(DEFAULT_SHARE, MOST_RESERVED / max(len(groups), 1))
+    wanted = share * len(distinct)
+    count = int(wanted) + (rng.random() < wanted % 1)  # so that items added one at a time have their chance too
+    return np.isin(groups, rng.choice(distinct, max(0, min(count, len(distinct) - keep_one)), replace=False))

@@ -1,0 +1,89 @@
+"""Files that are either whole and durable, or absent."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from shoreup.errors import ShoreupError
+
+
+def check_version(path: Path, found: int, known: int) -> None:
+    if found > known:
+        raise ShoreupError(
+            f"{path} has format version {found}, and this release of shoreup reads up to version {known}. "
+            "Upgrade shoreup to open it."
+        )
+
+
+def fresh_name(stem: str) -> str:
+    """New data never takes the name of old data, so a reader of the old is not disturbed."""
+    return f"{stem}-{secrets.token_hex(6)}"
+
+
+def sync(path: Path) -> None:
+    """Put a file, or a folder's list of names, on the disk."""
+    if path.is_dir() and os.name == "nt":
+        return  # Windows cannot open a folder, and journals its names itself
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def staging(path: Path) -> Iterator[Path]:
+    """A hidden name beside `path` to write under. Whatever still has that name at the end is removed."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(fresh_name(f".{path.name}"))
+    try:
+        yield draft
+    except OSError as error:
+        raise ShoreupError(
+            f"Cannot write {path}: {error.strerror or error}. Check the path and the free space, then try again."
+        ) from error
+    finally:
+        remove(draft)
+
+
+@contextmanager
+def replacing(path: Path, mode: str = "wb", **options: Any) -> Iterator[IO[Any]]:
+    """Open a file that takes the place of `path` once it is complete."""
+    with staging(path) as draft:
+        with draft.open(mode, **options) as file:
+            yield file
+        sync(draft)
+        draft.replace(path)
+        sync(path.parent)
+
+
+def write_rows(path: Path, blocks: Iterable[np.ndarray], n_rows: int) -> None:
+    """Write an .npy file a block at a time. A writable memory map would crash on a full disk."""
+    blocks = iter(blocks)
+    first = next(blocks)
+    header = {"descr": first.dtype.str, "fortran_order": False, "shape": (n_rows, *first.shape[1:])}
+    with replacing(path) as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        for block in chain([first], blocks):
+            file.write(block.astype(first.dtype, copy=False).tobytes())
+
+
+def read_array(path: Path, mapped: bool = True) -> np.ndarray:
+    try:
+        return np.asarray(np.load(path, mmap_mode="r" if mapped else None, allow_pickle=False))
+    except (OSError, ValueError, EOFError) as error:
+        raise ShoreupError(f"{path} is missing or damaged ({error}). Copy the whole folder again.") from error

@@ -1,0 +1,135 @@
+"""The SQL of batches, questions and events."""
+
+import json
+import secrets
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from shoreup.store.database import Database
+from shoreup.store.records import Asked, BatchRecord, Draft, Event, Purpose, Reply
+
+_KEY_LETTERS = "23456789bcdfghjkmnpqrstvwxz"
+_LATEST = 2**63 - 1
+_JOINS = "JOIN questions q ON q.key = e.question JOIN batches b ON b.number = q.batch"
+_EVENTS = f"""SELECT e.number, e.kind, e.label, e.origin, e.time, q.key, b.purpose, q.batch, q.row, q.item, q.focus
+    FROM events e {_JOINS}"""
+_QUESTIONS = """SELECT q.key, b.purpose, q.batch, q.row, q.item, q.focus, q.picked_for, q.predicted, q.probability,
+    (SELECT coalesce(max(number), 0) FROM events WHERE question = q.key) AS seen
+    FROM questions q JOIN batches b ON b.number = q.batch"""
+_AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+class Ledger:
+    """Events are only ever appended. What stands for a question is its last event."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def last_event(self) -> int:
+        return self.database.rows("SELECT coalesce(max(number), 0) FROM events")[0][0]
+
+    def last_lesson(self, at: int | None = None) -> int:
+        """The last event, up to `at`, that a model learns from: any but an audit's."""
+        found = self.database.rows(
+            """SELECT e.number FROM events e LEFT JOIN questions q ON q.key = e.question
+            LEFT JOIN batches b ON b.number = q.batch
+            WHERE e.number <= ? AND b.purpose IS NOT 'audit' ORDER BY e.number DESC LIMIT 1""",
+            [_LATEST if at is None else at],
+        )
+        return found[0][0] if found else 0
+
+    def batches(self, purpose: Purpose = "train") -> list[BatchRecord]:
+        rows = self.database.rows("SELECT number, after_event, focus, time FROM batches WHERE purpose = ?", [purpose])
+        return [BatchRecord(n, purpose, after, tuple(json.loads(focus)), time) for n, after, focus, time in rows]
+
+    def ask(
+        self,
+        purpose: Purpose,
+        questions: Iterable[Draft],
+        focus: Sequence[str] = (),
+        after_event: int | None = None,
+    ) -> list[Asked]:
+        """Open a batch."""
+        with self.database.transaction(write=True) as connection:
+            after_event = self.last_lesson() if after_event is None else after_event
+            batch = connection.execute(
+                "INSERT INTO batches (purpose, after_event, focus) VALUES (?, ?, ?)",
+                (purpose, after_event, json.dumps(focus)),
+            ).lastrowid
+            rows = ((_new_key(), batch, *question) for question in questions)
+            connection.executemany("INSERT INTO questions VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)", rows)
+            return self.in_batch(batch or 0)
+
+    def questions(self, keys: Iterable[str]) -> dict[str, Asked]:
+        return {question.key: question for question in self._questions(f"q.key {_AMONG}", json.dumps(list(keys)))}
+
+    def asked(self, purpose: Purpose = "train") -> list[Asked]:
+        """Every question that was ever asked, in order."""
+        return self._questions("b.purpose = ?", purpose)
+
+    def in_batch(self, number: int) -> list[Asked]:
+        return self._questions("q.batch = ?", number)
+
+    def pending(self, purpose: Purpose = "train") -> list[Asked]:
+        """The open batch: questions that are neither released nor settled, under their own key or another."""
+        return self._questions(
+            """b.purpose = ? AND NOT q.released AND NOT EXISTS (
+                SELECT 1 FROM questions twin JOIN events e
+                ON e.number = (SELECT max(number) FROM events WHERE question = twin.key)
+                WHERE twin.item = q.item AND e.kind != 'withdraw'
+                AND (twin.key = q.key OR e.kind = 'label' OR (e.kind != 'skip' AND twin.focus = q.focus)))""",
+            purpose,
+        )
+
+    def release(self, keys: Iterable[str]) -> None:
+        """Take questions out of the open batch. An answer that still arrives for one is accepted."""
+        with self.database.transaction(write=True) as connection:
+            connection.execute(f"UPDATE questions SET released = 1 WHERE key {_AMONG}", [json.dumps(list(keys))])
+
+    def append(self, replies: Iterable[Reply], origin: str) -> None:
+        with self.database.transaction(write=True) as connection:
+            connection.executemany(
+                """INSERT INTO events (kind, question, item, label, origin)
+                SELECT ?, key, item, ?, ? FROM questions WHERE key = ?""",
+                ((reply.kind, reply.label, origin, reply.key) for reply in replies),
+            )
+
+    def standing(self, purpose: Purpose = "train", at: int | None = None) -> list[Event]:
+        """The last event of each question as of event `at`, oldest first, without those that were withdrawn."""
+        return self._events(
+            """e.number IN (SELECT max(number) FROM events WHERE number <= ? GROUP BY question)
+            AND e.kind != 'withdraw' AND b.purpose = ?""",
+            _LATEST if at is None else at,
+            purpose,
+        )
+
+    def history(self, ids: Iterable[str] | None = None) -> list[Event]:
+        """All that was ever said, about some items or about all."""
+        return self._events("1") if ids is None else self._events(f"q.item {_AMONG}", json.dumps(list(ids)))
+
+    def decide(self, kind: str, name: str, value: Any = None) -> None:
+        """Record a decision about a class: that it exists ("class"), or what to aim for ("aim")."""
+        with self.database.transaction(write=True) as connection:
+            sql = "INSERT INTO events (kind, label, value, origin) VALUES (?, ?, ?, 'user')"
+            connection.execute(sql, (kind, name, json.dumps(value)))
+
+    def decisions(self, kind: str, at: int | None = None) -> dict[str, Any]:
+        """The latest value for each class, in the order in which the classes first came up."""
+        sql = "SELECT label, value FROM events WHERE question IS NULL AND kind = ? AND number <= ? ORDER BY number"
+        rows = self.database.rows(sql, (kind, _LATEST if at is None else at))
+        return {name: json.loads(value) for name, value in rows}
+
+    def _questions(self, where: str, *values: Any) -> list[Asked]:
+        return list(map(Asked._make, self.database.rows(f"{_QUESTIONS} WHERE {where} ORDER BY q.rowid", values)))
+
+    def _events(self, where: str, *values: Any) -> list[Event]:
+        return list(map(Event._make, self.database.rows(f"{_EVENTS} WHERE {where} ORDER BY e.number", values)))
+
+
+def _new_key() -> str:
+    """Random, so that a sheet of one project is never taken for a sheet of another."""
+    number, letters = secrets.randbits(64), ""
+    for _ in range(10):
+        number, letter = divmod(number, len(_KEY_LETTERS))
+        letters += _KEY_LETTERS[letter]
+    return f"q-{letters}"

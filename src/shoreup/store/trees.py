@@ -1,0 +1,137 @@
+"""Trees of dataclasses and arrays, kept as one JSON file and some .npy files. Nothing is pickled."""
+
+import json
+import math
+import pkgutil
+from collections.abc import Callable, Mapping
+from dataclasses import fields, is_dataclass
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from shoreup.errors import ShoreupError
+from shoreup.store.files import check_version, fresh_name, read_array, remove, staging, sync
+
+VERSION = 1
+MANIFEST = "shoreup.json"
+PACKAGES = ("shoreup.models", "shoreup.learner", "shoreup.numerics")  # only their dataclasses are ever built
+
+
+def save_tree(folder: Path, kind: str, tree: Any, attach: Callable[[Path], Any] | None = None) -> None:
+    """Write a folder, or replace the tree in it, atomically. `attach` adds files, and returns JSON about them."""
+    folder = folder.resolve()
+    old = _read_manifest(folder, kind)["files"] if folder.is_dir() and any(folder.iterdir()) else None
+    with staging(folder) as draft:
+        files = draft / fresh_name("files")
+        files.mkdir(parents=True)
+        writer = _Writer(files)
+        manifest = {"format": kind, "version": VERSION, "files": files.name, "tree": writer.write(tree)}
+        manifest |= {"modules": writer.modules, "attached": attach(files) if attach else None}
+        (draft / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+        for path in (*draft.rglob("*"), draft):
+            sync(path)
+        if old is None:
+            if folder.is_dir():
+                folder.rmdir()
+            draft.rename(folder)
+            sync(folder.parent)
+        else:  # a folder cannot be swapped in one step, but the file that names the live arrays can
+            files.rename(folder / files.name)
+            sync(folder)
+            (draft / MANIFEST).replace(folder / MANIFEST)
+            sync(folder)
+            remove(folder / old)
+
+
+def load_tree(folder: Path, kind: str, mapped: bool = True) -> Any:
+    manifest = _read_manifest(folder, kind)
+
+    def read(node: Any) -> Any:
+        match node:
+            case list():
+                return [read(item) for item in node]
+            case {"array": int(number)}:
+                return read_array(folder / manifest["files"] / f"{number}.npy", mapped)
+            case {"tuple": items}:
+                return tuple(map(read, items))
+            case {"dict": pairs}:
+                return {read(key): read(value) for key, value in pairs}
+            case {"float": text}:
+                return float(text)
+            case {"type": name, "fields": values}:
+                found = _find_type(name, manifest["modules"].get(name))
+                return found(**{field: read(value) for field, value in values.items()})
+        return node
+
+    try:
+        return read(manifest["tree"])
+    except (KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise ShoreupError(f"{folder} is damaged, or is from a newer shoreup ({error}). Upgrade shoreup.") from error
+
+
+def attached(folder: Path, kind: str) -> tuple[Any, Path]:
+    """What `attach` returned when the tree was saved, and the folder that it wrote to."""
+    manifest = _read_manifest(folder, kind)
+    return manifest["attached"], folder / manifest["files"]
+
+
+def _read_manifest(folder: Path, kind: str) -> dict[str, Any]:
+    try:
+        manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
+        check_version(folder, manifest["version"], VERSION)
+        if manifest["format"] == kind and manifest["files"].removeprefix("files-").isalnum():
+            return manifest
+    except (OSError, json.JSONDecodeError, UnicodeError, KeyError, TypeError, AttributeError, RecursionError):
+        pass
+    found = f"has no readable {MANIFEST} of that kind" if folder.exists() else "does not exist"
+    raise ShoreupError(f"{folder} is not a shoreup {kind}: it {found}. Name another folder.")
+
+
+class _Writer:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.modules: dict[str, str] = {}
+        self.arrays: dict[int, tuple[int, np.ndarray]] = {}  # by id; holding the array keeps its id from being reused
+
+    def write(self, value: Any) -> Any:
+        match value:
+            case np.ndarray():
+                if id(value) not in self.arrays:
+                    np.save(self.folder / f"{len(self.arrays)}.npy", value, allow_pickle=False)
+                    self.arrays[id(value)] = len(self.arrays), value
+                return {"array": self.arrays[id(value)][0]}
+            case np.generic():
+                return self.write(value.item())
+            case float() if not math.isfinite(value):
+                return {"float": str(value)}
+            case None | str() | int() | float():
+                return value
+            case list():
+                return [self.write(item) for item in value]
+            case tuple() if type(value) is tuple:
+                return {"tuple": [self.write(item) for item in value]}
+            case Mapping():
+                return {"dict": [[self.write(key), self.write(item)] for key, item in value.items()]}
+        name, module = type(value).__name__, type(value).__module__
+        if not is_dataclass(value) or module not in _modules():
+            raise TypeError(f"{module}.{name} cannot be stored: it is not a dataclass of {', '.join(PACKAGES)}")
+        self.modules[name] = module
+        values = {field.name: self.write(getattr(value, field.name)) for field in fields(value) if field.init}
+        return {"type": name, "fields": values}
+
+
+@cache
+def _modules() -> list[str]:
+    return [m.name for name in PACKAGES for m in pkgutil.iter_modules(import_module(name).__path__, f"{name}.")]
+
+
+def _find_type(name: str, last_seen_in: str | None) -> type:
+    """A type goes by its name, wherever it has moved. Looking first where it was avoids importing every module."""
+    for module in sorted(_modules(), key=lambda module: module != last_seen_in):
+        found = getattr(import_module(module), name, None)
+        if isinstance(found, type) and is_dataclass(found) and found.__module__ == module:
+            return found
+    raise TypeError(f"there is no type {name!r}")
