@@ -49,7 +49,6 @@ def _sketches(pool: Pool, rows: np.ndarray) -> np.ndarray:
     rng = np.random.default_rng(0)
     sample = pool.take(np.sort(rng.choice(rows, min(len(rows), 4096), replace=False)))
     planes = rng.standard_normal((pool.shape[1], 64 * WORDS), dtype=np.float32)
-    planes /= np.maximum(sample.std(axis=0), 1e-6 * np.abs(sample).max() + 1e-30)[:, None]  # no column dominates
     return pool.map(partial(_sketch, planes, sample.mean(axis=0) @ planes))[rows]
 
 
