@@ -38,7 +38,7 @@ def measure(name: str, source: Items, target: Items) -> str:
     for taught, held in GroupShuffleSplit(10, test_size=0.5, random_state=0).split(X_target, groups=groups):
         X, y = np.vstack([X_source, X_target[taught]]), np.concatenate([y_source, y_target[taught]])
         after.append(LogisticRegression(C=10, max_iter=500).fit(X, y).score(X_target[held], y_target[held]))
-    return f"{name}: source only {before:.1%}, with target labels {np.mean(after):.1%}, {1000 * cost:.1f} ms of CPU an item"
+    return f"{name}: source only {before:.1%}, with target labels {np.mean(after):.1%}, {1000 * cost:.1f} CPU ms each"
 
 
 def main() -> None:

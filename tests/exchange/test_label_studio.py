@@ -83,3 +83,11 @@ def test_flat_exports_put_the_newest_first(tmp_path):
 def test_other_json_is_refused(tmp_path, content):
     with pytest.raises(ShoreupError, match=r"export\.json"):
         read(tmp_path, content)
+
+
+def test_a_dollar_in_a_class_is_not_a_variable(tmp_path):
+    write_label_studio(tmp_path / "tasks.json", [Question("q-a", "1")], ["$5 bill", "coin"])
+    offered = next(ElementTree.parse(tmp_path / "tasks.xml").iter("Choice")).get("value")
+    (tmp_path / "export.json").write_text(json.dumps([{"question": "q-a", "label": offered}]))
+    assert "$" not in offered
+    assert read_answers(tmp_path / "export.json", ["$5 bill", "coin"])[0][0].label == "$5 bill"

@@ -136,8 +136,8 @@ def test_every_problem_is_named_by_row_and_cause(tmp_path):
         assert cause in problem
 
 
-def test_the_wrong_file_or_place(tmp_path):
+def test_the_wrong_file(tmp_path):
     with pytest.raises(ShoreupError, match="needs question"):
         read(tmp_path, "id,label\n1,cat\n")
-    with pytest.raises(ShoreupError, match="Cannot write"):
-        write_sheet(tmp_path / "missing" / "batch.csv", QUESTIONS, CLASSES)
+    with pytest.raises(ShoreupError, match="Cannot tell the format"):
+        write_sheet(tmp_path / "batch.pdf", QUESTIONS, CLASSES)

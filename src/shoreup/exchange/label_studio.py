@@ -10,8 +10,9 @@ from xml.etree import ElementTree
 
 from shoreup.errors import ShoreupError
 from shoreup.exchange.answers import NO_CLASS, Entry
-from shoreup.exchange.questions import Question, write_whole
+from shoreup.exchange.questions import Question
 from shoreup.readers.formats import cell_text, parse_json, read_text
+from shoreup.store.files import replacing
 
 # No key of a task's data may be `id`, `answer` or `label`: flat exports would mix it up with Label Studio's own.
 _CONTROLS = ("answer", "label")
@@ -39,9 +40,11 @@ def write_label_studio(
     yes_no = not audit and any(question.focus for question in questions)
     only_yes_no = yes_no and all(question.focus for question in questions)
     config = path.with_suffix(".xml")
-    write_whole(config, _config(classes, bool(images), yes_no, only_yes_no).encode())
+    with replacing(config) as file:
+        file.write(_config(classes, bool(images), yes_no, only_yes_no).encode())
     tasks = [{"data": _data(question, storage, audit)} for question in questions]
-    write_whole(path, json.dumps(tasks, ensure_ascii=False, indent=1).encode())
+    with replacing(path) as file:
+        file.write(json.dumps(tasks, ensure_ascii=False, indent=1).encode())
 
     steps = [f"In a Label Studio project, paste {config} under Settings > Labeling Interface > Code."]
     if storage:
@@ -69,7 +72,7 @@ def _config(classes: Sequence[str], images: bool, yes_no: bool, only_yes_no: boo
     view = ElementTree.Element("View")
     ElementTree.SubElement(view, "Header", value="$prompt")
     if images:
-        ElementTree.SubElement(view, "Image", name="item", value="$image", maxWidth="480px")
+        ElementTree.SubElement(view, "Image", name="item", value="$image", maxWidth="600px", maxHeight="400px")
     else:
         ElementTree.SubElement(view, "Text", name="item", value="$text")
 
@@ -78,7 +81,8 @@ def _config(classes: Sequence[str], images: bool, yes_no: bool, only_yes_no: boo
         attributes = {"name": name, "toName": "item", "choice": "single", "layout": layout}
         choices = ElementTree.SubElement(view, "Choices", attributes, required=str(required).lower())
         for value in values:
-            ElementTree.SubElement(choices, "Choice", value=str(value))
+            # Label Studio takes $ for a variable. The full-width sign is matched back to it, like any other spelling.
+            ElementTree.SubElement(choices, "Choice", value=str(value).replace("$", "＄"))
 
     if yes_no:
         add_choices("answer", ["yes", "no"], required=only_yes_no)

@@ -1,12 +1,7 @@
-"""What is put to a person, and how it gets safely into a file."""
+"""What is put to a person."""
 
-import os
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
-
-from shoreup.errors import ShoreupError
 
 
 @dataclass(frozen=True)
@@ -18,19 +13,3 @@ class Question:
     focus: str | None = None
     shown: Mapping[str, str] = field(default_factory=dict)
     suggestion: str | None = None
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """The old file stays until the new one is complete."""
-    try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".shoreup-") as folder:
-            draft = Path(folder, path.name)
-            with draft.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-    except OSError as error:
-        raise ShoreupError(
-            f"Cannot write {path}: {error.strerror}. Close it if it is open in a spreadsheet, or choose another path."
-        ) from None

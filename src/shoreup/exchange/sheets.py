@@ -9,8 +9,9 @@ from typing import Any
 
 from shoreup.errors import ShoreupError
 from shoreup.exchange.answers import NO_CLASS
-from shoreup.exchange.questions import Question, write_whole
+from shoreup.exchange.questions import Question
 from shoreup.readers.names import fold
+from shoreup.store.files import replacing
 
 _RESERVED = ("question", "id", "class", "answer", "label", "suggestion", "annotation id")
 _CELL_CHARACTERS = 32_000  # Excel refuses a little more
@@ -30,7 +31,8 @@ def write_sheet(path: str | Path, questions: Sequence[Question], classes: Sequen
         content = _separated(rows, "," if suffix == ".csv" else "\t", classes)
     else:
         raise ShoreupError(f"Cannot tell the format of {path}. End its name with .csv, .tsv or .xlsx.")
-    write_whole(path, content)
+    with replacing(path) as file:
+        file.write(content)
 
 
 def _rows(questions: Sequence[Question], audit: bool) -> list[list[str]]:

@@ -12,6 +12,8 @@ from shoreup.readers.tables import Table
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "nil", "missing", "<na>", "\\n", "?", "-", "--", "–", "—", "."}
 _SPREADSHEET_ERROR = re.compile(r"#[a-z/0]+[!?]?")
 _DECORATION = re.compile(r"[$€£¥₹]|(?<=\d)[ '’](?=\d{3}(?!\d))")
+_DIGITS_TO_NINES = str.maketrans("012345678", "9" * 9)
+_BARE_SHAPE = re.compile(r"-?9+([.,]9+)?([eE][+-]?9+)?")
 _WITH_POINT = re.compile(r"[+-]?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+)(e[+-]?\d+)?")
 _WITH_COMMA = re.compile(r"[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?(e[+-]?\d+)?")
 
@@ -47,13 +49,13 @@ def plain_numbers(table: Table, positions: Sequence[int]) -> np.ndarray:
     `1,234` and `1.234` each have two readings. Other numbers in the column, or else in the table, settle which.
     """
     cells = table.cells[:, list(positions)]
-    plain = [_is_plain(column) for column in cells.T]
-    if all(plain):
-        return cells
-    readings = [_readings(column) for column in cells.T]
+    simple = [_simple_mark(column) for column in cells.T]
+    readings = [_readings(column) if mark is None else {} for mark, column in zip(simple, cells.T, strict=True)]
     evidence = [_decimal_marks(column) for column in readings]
-    in_table = set().union(*evidence)
+    in_table = {mark for mark in simple if mark}.union(*evidence)
     for index, column in enumerate(readings):
+        if simple[index] == ",":
+            cells[:, index] = np.strings.replace(cells[:, index], ",", ".")
         marks = evidence[index] or in_table
         spelled = {}
         for cell, (with_point, with_comma) in column.items():
@@ -69,10 +71,17 @@ def plain_numbers(table: Table, positions: Sequence[int]) -> np.ndarray:
     return cells
 
 
-def _is_plain(column: np.ndarray) -> bool:
-    """Whether no cell can be a number in another spelling. This spares most tables the slow path."""
-    text = "\n".join(column.tolist())
-    return not re.search(r"[,%$]|\d[ ']\d|\.\d{3}\.", text) and text.isascii()
+def _simple_mark(column: np.ndarray) -> str | None:
+    """The decimal mark of a column of bare numbers, or "" if they are whole. None if it needs reading cell by cell."""
+    shapes = set("\n".join(column.tolist()).translate(_DIGITS_TO_NINES).split("\n"))
+    numeric = [shape for shape in shapes if "9" in shape or not shape.isascii()]
+    if not all(map(_BARE_SHAPE.fullmatch, numeric)):
+        return None
+    marks = {mark for mark in ".," for shape in numeric if mark in shape}
+    if not marks:
+        return ""
+    could_be_thousands = all(re.fullmatch(r"-?9+|-?9{1,3}[.,]999", shape) for shape in numeric)
+    return None if could_be_thousands or len(marks) > 1 else marks.pop()
 
 
 def _readings(column: np.ndarray) -> dict[str, tuple[str | None, str | None]]:
