@@ -28,6 +28,9 @@ COMMANDS = {
     "add": "shoreup.cli.upkeep:add",
     "add-class": "shoreup.cli.classes:add_class",
     "relink": "shoreup.cli.upkeep:relink",
+    "bench": "shoreup.cli.bench:bench",
+    "exhibit": "shoreup.cli.bench:exhibit",
+    "dann": "shoreup.cli.dann:dann",
 }
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")

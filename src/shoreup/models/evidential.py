@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import digamma, entr, gammaln, zeta
+from scipy.special import digamma, entr, gammaln
 
 from shoreup.numerics.logistic import times
 
@@ -66,4 +66,7 @@ def _evidence(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _trigamma(x: np.ndarray) -> np.ndarray:
-    return zeta(2, x)
+    """Six steps of the recurrence, then the asymptotic series. SciPy's is the larger part of a fit's time."""
+    far = 1 / (x + 6)
+    series = far + far**2 * (1 / 2 + far * (1 / 6 - far**2 * (1 / 30 - far**2 / 42)))
+    return series + sum(1 / (x + step) ** 2 for step in range(6))

@@ -26,7 +26,7 @@ class ActiveML:
 
     def __init__(self, strategy: Any, **arguments: Any) -> None:
         self.strategy, self.arguments = strategy, arguments
-        self._parameters = signature(strategy.query).parameters
+        self._parameters = dict(signature(strategy.query).parameters)
         supplied = {"X", "y", *_CLASSIFIER_ARGUMENTS, *arguments}
         needed = [p.name for p in self._parameters.values() if p.default is p.empty and p.kind != Parameter.VAR_KEYWORD]
         if missing := [name for name in needed if name not in supplied]:

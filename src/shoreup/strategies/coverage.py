@@ -42,4 +42,6 @@ class Coverage:
 
 
 def _kernel(A: np.ndarray, B: np.ndarray) -> np.ndarray:
-    return np.exp((A @ B.T - 1) / WIDTH**2)
+    exponent = (A / WIDTH**2) @ B.T
+    exponent -= 1 / WIDTH**2
+    return np.exp(exponent, out=exponent)
