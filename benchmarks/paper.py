@@ -91,11 +91,12 @@ def figures(study):
             end=" ",
         )
         print(f"and change by {others.mean():+.2f} on average. Recall gains {gain:.1f}.")
-    four = columns(upper_limit(narrowed(study, focus=one["class"][weak].tolist())))
-    for name in np.unique(four["class"]):
-        loss, recall = (four[column][four["class"] == name] for column in ("validation_loss", "recall"))
-        print(f"Figure 4, {name}: rank correlation {spearmanr(loss, recall)[0]:+.2f};", end=" ")
-        print(f"recall {recall[loss.argmin()]:.0f} at the lowest loss, and {recall.max():.0f} at best.")
+    for method in "paper", "paper@paper-code":
+        four = columns(upper_limit(narrowed(study, ["W-A"], methods=[Method.parse(method)])))
+        for name in np.unique(four["class"]):
+            loss, recall = (four[column][four["class"] == name] for column in ("validation_loss", "recall"))
+            print(f"Figure 4, {method}, {name}: rank correlation {spearmanr(loss, recall)[0]:+.2f};", end=" ")
+            print(f"recall {recall[loss.argmin()]:.0f} at the lowest loss, and {recall.max():.0f} at best.")
     gains = (five[name].mean() for name in ("recall_change", "change_yes_only", "change_no_only"))
     print("Figure 5: recall changes by {:+.1f}, by {:+.1f} with yes alone and by {:+.1f} with no alone.".format(*gains))
 

@@ -96,10 +96,15 @@ def side_effects(study: Study) -> list[Row]:
 
 
 def upper_limit(study: Study) -> list[Row]:
-    """Figure 4: the loss on the answers and the recall, 10 answers at a time up to 800, for three classes."""
-    plan = study.plan
-    most = plan.most_classes or len(plan.focus) or 3
-    found = study.by_class("paper", batch=plan.batch or 10, rounds=plan.rounds or 80, most_classes=most, seeds=1)
+    """Figure 4: the loss on the answers and the recall, 10 answers at a time up to 800.
+
+    Unless the plan chooses classes, it takes the three with the lowest recall before any query.
+    """
+    plan, focus = study.plan, study.plan.focus
+    if not focus and not plan.most_classes:
+        start = study.by_class("paper", rounds=1, seeds=1)
+        focus = sorted(start, key=lambda name: start[name][0].rows[0]["recall"])[:3]
+    found = study.by_class("paper", batch=plan.batch or 10, rounds=plan.rounds or 80, focus=focus, seeds=1)
     columns = "class", "answers", "validation_loss", "recall"
     return [{column: row[column] for column in columns} for (curve,) in found.values() for row in curve.rows[1:]]
 
