@@ -65,7 +65,7 @@ def teach(folder: Path, path: Path) -> None:
     """
     project = open_project(folder)
     taught, left_out = project.teach_from(path)
-    say(f"Took {counted(taught, 'label')} from {path}.")
+    say(f"Took {counted(taught, 'new label')} from {path}.")
     if left_out:
         say(f"Left out {counted(left_out, 'item')}, reserved for audits or unreadable.")
     next_step("see which classes are still weak", "diagnose", folder)

@@ -31,4 +31,10 @@ def demo(folder: Path) -> None:
     rows = [(row.name, f"{row.before:.0%}", f"{row.random:.0%}", f"{row.after:.0%}") for row in run.scores(focus)]
     print_table(header, rows, right=header[1:])
     say(f"\nRandom is the same model with as many questions about random items (mean of {loop.RANDOM_RUNS} runs).\n")
+    run.answer(run.project.audit(loop.AUDIT_SIZE).questions)
+    report = run.project.report()
+    report.save(page := folder / "report.html")
+    say(f"5. Real users have no such test set, so an audit asked for {report.facts.audit_answers} reserved digits.")
+    say(f"   {' '.join(report.headline)}")
+    say(f"   Open the report: {page}\n")
     next_step("answer some questions yourself", "label", folder)

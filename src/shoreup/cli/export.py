@@ -20,16 +20,32 @@ from shoreup.cli.common import (
 @click.command()
 @project_argument
 @click.option("--out", type=PATH, metavar="MODEL", required=True, help="The folder to write, or a model to replace.")
-def export(folder: Path, out: Path) -> None:
+@click.option(
+    "--audited",
+    type=int,
+    metavar="[N]",
+    is_flag=False,
+    flag_value=-1,
+    help="Write the model of the latest audit, or of audit N, in place of the present one.",
+)
+def export(folder: Path, out: Path, audited: int | None) -> None:
     """Write the model to a folder of arrays and JSON.
 
     It predicts on a machine that has neither the project nor the data.
     """
     project = open_project(folder)
-    project.export(out)
     now, settings = project.status(), project.target.settings
+    if audited is None:
+        project.export(out)
+        answers = now.answers
+    else:
+        answers = project.export_audited(out, None if audited == -1 else audited)
     warn(now.notes)
-    say(f"Wrote the model to {out}. It has learned from {counted(now.answers, 'answer')}.")
+    say(
+        f"Wrote the {'audited ' * (audited is not None)}model to {out}. It has learned from {counted(answers, 'answer')}."
+    )
+    if audited is None and project.audit_is_current() is False:
+        say("The audit's verdicts are about an earlier model, not this one. --audited writes that one.")
     needs = ["--predictions", "FILE"] * settings.own_model + ["--features", "FILE"] * settings.own_features
     next_step("use it", "predict", out, "PATH", *needs, "--out", "predictions.csv")
 

@@ -19,6 +19,8 @@ COMMANDS = {
     "import": "shoreup.cli.answers:import_answers",
     "status": "shoreup.cli.status:status",
     "aim": "shoreup.cli.classes:aim",
+    "audit": "shoreup.cli.audit:audit",
+    "report": "shoreup.cli.report:report",
     "export": "shoreup.cli.export:export",
     "predict": "shoreup.cli.export:predict",
     "answers": "shoreup.cli.answers:answers",

@@ -62,7 +62,7 @@ def init(folder: Path, **options: Any) -> None:
         else f"  Source   none; {classes}"
     )
     copies = f", with {counted(counts['duplicates'], 'exact copy', 'exact copies')}" * bool(counts["duplicates"])
-    how = "as given" if project.target.index.names is not None else "near-duplicates go together"
+    how = "as given" if project.target.index.names is not None else "of near-duplicates"
     say(f"  Target   {counted(counts['items'], 'item')} in {counted(counts['groups'], 'group')} ({how}){copies}")
     if counts["reserve"]:
         say(f"  Reserve  {counted(counts['reserve'], 'item')}, kept for audits and never learned from")
@@ -73,5 +73,7 @@ def init(folder: Path, **options: Any) -> None:
     embedded = settings.encoder["type"] == "embeddings"
     say(f"  Encoder  {'none: your own embeddings' if embedded else settings.encoder_name}")
     say("  Before   " + ("your own model" if settings.own_model else "shoreup's own model, fitted on the source"))
+    if project.target.index.names is None and project.target.parts[0].kind == "images":
+        say("If several photographs show one object, say so with --group-pattern, and run init again: it is quick now.")
     list_set_aside(project.set_aside(), f"`shoreup status {quoted(folder)} --json` lists them all")
     next_step("see which classes are weak", "diagnose", folder)

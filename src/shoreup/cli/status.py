@@ -26,12 +26,13 @@ if TYPE_CHECKING:
 @project_argument
 @json_option
 def status(folder: Path, as_json: bool) -> None:
-    """Show the answers so far, and what is still open."""
+    """Show the answers so far, what is still open, and whether more answers are likely to help."""
     project = open_project(folder)
-    now = project.status()
+    now, advice = project.status(), project.advice()
     warn(now.notes)
     if as_json:
-        print_json(asdict(now) | {"set_aside": [item._asdict() for item in project.set_aside()]})
+        trust = {"advice": advice, "audit_is_current": project.audit_is_current()}
+        print_json(asdict(now) | trust | {"set_aside": [item._asdict() for item in project.set_aside()]})
         return
     items = now.items
     aside = f", {items['unreadable']:,} set aside" * bool(items["unreadable"])
@@ -44,15 +45,18 @@ def status(folder: Path, as_json: bool) -> None:
         f"{now.pending:,} pending, {now.skipped:,} skipped"
     )
     if now.audit_answers or now.audit_pending:
-        say(f"Audit    {counted(now.audit_answers, 'answer')}; {now.audit_pending:,} pending")
+        stale = "; it is about an earlier model" * (not project.audit_is_current())
+        say(f"Audit    {counted(now.audit_answers, 'answer')}; {now.audit_pending:,} pending{stale}")
     if now.classes:
         say()
         aims = [", ".join(f"{metric} {value:.0%}" for metric, value in row.aim.items()) for row in now.classes]
-        rows = [(row.name, row.yes, row.no, row.pending, aim) for row, aim in zip(now.classes, aims, strict=True)]
-        width = 4 + any(aims)
-        print_table(
-            ["Class", "Yes", "No", "Pending", "Aim"][:width], [row[:width] for row in rows], ["Yes", "No", "Pending"]
-        )
+        advised = {row.name: f"{'Ask more' if row.more else 'Stop'}. {row.reason}" for row in advice}
+        rows = [
+            (row.name, row.yes, row.no, row.pending, advised.get(row.name, ""), aim)
+            for row, aim in zip(now.classes, aims, strict=True)
+        ]
+        header = ["Class", "Yes", "No", "Pending", "Advice", "Aim"][: 5 + any(aims)]
+        print_table(header, [row[: len(header)] for row in rows], header[1:4])
         say()
     if now.answers or now.pending:
         next_batch(project, folder)
@@ -61,9 +65,16 @@ def status(folder: Path, as_json: bool) -> None:
 
 
 def next_batch(project: "Project", folder: Path) -> None:
-    """Name the query that goes on as the last one did."""
+    """Name the query that goes on as the last one did, without the classes that are done."""
     batch = next((batch for batch in reversed(project.ledger.batches()) if batch.focus), None)
     yes_no = batch is not None and any(question.focus for question in project.ledger.in_batch(batch.number))
-    focus = [word for name in batch.focus for word in ("--focus", name)] if batch and yes_no else []
+    done = {row.name for row in project.advice() if not row.more}
+    if batch and done.issuperset(batch.focus) and not project.ledger.pending():
+        audited = project.audit_is_current()
+        next_step(
+            "read the verdicts" if audited else "measure what it brought", "report" if audited else "audit", folder
+        )
+        return
+    focus = [word for name in batch.focus if name not in done for word in ("--focus", name)] if batch and yes_no else []
     purpose = "get the open questions, topped up" if project.ledger.pending() else "get another batch"
     next_step(purpose, "query", folder, *focus)

@@ -17,6 +17,7 @@ HELD_OUT_SHARE = 1 / 3
 FOCUS_CLASSES = 3
 BATCHES, BATCH_SIZE = 5, 12
 RANDOM_RUNS = 5
+AUDIT_SIZE = 150
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,14 @@
-"""The open batch: topping it up, and writing it out without writing over anyone's answers."""
+"""The open batch, and how it is topped up."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import count
-from pathlib import Path
+from itertools import compress
 
 import numpy as np
 
-from shoreup import exchange
 from shoreup.errors import ShoreupError, some
 from shoreup.learner import Learner
-from shoreup.project.answering import unrecorded
+from shoreup.limits import MAX_BATCH
 from shoreup.project.target import Item, Target
 from shoreup.store import Asked, Draft, Ledger, Purpose
 
@@ -35,6 +33,24 @@ class Question:
 
 
 @dataclass(frozen=True)
+class Request:
+    n: int
+    focus: list[str]
+    ask: str | None
+    new: bool
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.n <= MAX_BATCH:
+            raise ShoreupError(f"A batch has 1 to {MAX_BATCH:,} questions, not {self.n:,}.")
+        if self.ask not in (None, "yes-no", "label"):
+            raise ShoreupError(f"ask is 'yes-no' or 'label', not {self.ask!r}.")
+
+    @property
+    def yes_no(self) -> bool:
+        return self.ask == "yes-no" if self.ask else bool(self.focus)
+
+
+@dataclass(frozen=True)
 class OpenBatch:
     questions: list[Question]
     carried: int  # how many of them were open already
@@ -51,65 +67,53 @@ def as_questions(target: Target, asked: Sequence[Asked]) -> list[Question]:
     ]
 
 
-def pick(
-    learner: Learner, target: Target, n: int, focus: list[str], yes_no: bool, exclude: Iterable[int]
+def top_up(ledger: Ledger, target: Target, learner: Callable[[], Learner], request: Request) -> OpenBatch:
+    """Picking holds no lock, so that others can go on answering. It starts again if another query got in first."""
+    while True:
+        with ledger.database.transaction():
+            batches, event, waiting = ledger.batches(), ledger.last_lesson(), ledger.pending()
+        kept = [] if request.new else [question.row for question in waiting]
+        drafts, focus, notes = _pick(learner(), target, request, kept) if len(kept) < request.n else ([], (), [])
+        with ledger.database.transaction(write=True):
+            if ledger.batches() != batches:
+                continue
+            if request.new:
+                ledger.release(question.key for question in waiting)
+            keys = {question.key for question in ledger.ask("train", drafts, focus, event)} if drafts else set()
+            questions = as_questions(target, ledger.pending())
+        return OpenBatch(questions, sum(question.key not in keys for question in questions), focus, notes)
+
+
+def _pick(
+    learner: Learner, target: Target, request: Request, kept: list[int]
 ) -> tuple[list[Draft], tuple[str, ...], list[str]]:
     """New questions, their focus classes, and notes for the user."""
-    exclude, changed = list(exclude), list[Item]()
+    changed: list[Item] = []
     for _ in range(_ATTEMPTS):
-        batch = learner.query(n, focus, exclude=np.array(exclude + [item.row for item in changed], np.int64))
+        passed_over = np.array(kept + [item.row for item in changed], np.int64)
+        batch = learner.query(request.n - len(kept), request.focus, exclude=passed_over)
         items = target.items(batch.indices)
-        if not (unfit := [item for item in items if not item.is_intact()]):
+        intact = [item.is_intact() for item in items]
+        changed += [item for item, fine in zip(items, intact, strict=True) if not fine]
+        if all(intact):
             break
-        changed += unfit
-    items, asked_of = (
-        [item for item in items if item not in unfit],
-        dict(zip(batch.indices, batch.classes, strict=True)),
-    )
     notes = [batch.notice] if batch.notice else []
     if changed:
         paths = [item.shown["path"] for item in changed]
         problem = f"Images are missing, or have changed since they were embedded: {some(paths, 3)}."
-        if not items:
+        if not any(intact):
             raise ShoreupError(f"{problem} If they have moved, say where to: shoreup relink DIR --target PATH")
         notes.append(f"{problem} They are not asked about.")
     classes = list(map(str, learner.predictor.classes))
-    drafts = []
-    for item, proba in zip(items, learner.proba(np.array([item.row for item in items], np.int64)), strict=True):
-        name = str(asked_of[item.row])
-        said = classes[proba.argmax()], float(proba[classes.index(name)])
-        drafts.append(Draft(item.row, item.id, name if yes_no else None, name, *said))
-    return drafts, tuple(map(str, batch.focus)), notes
-
-
-def clear_the_way(ledger: Ledger, path: Path, classes: Sequence[str]) -> list[str]:
-    """Before a sheet is written: stop if it holds answers that were not imported, and keep a file that is not ours."""
-    if path.suffix.lower() not in (".csv", ".tsv", ".xlsx", ".json"):
-        raise ShoreupError(f"Cannot tell the format of {path}. Use .csv, .tsv, .xlsx, or .json for Label Studio.")
-    if not path.is_file() or not path.stat().st_size:
-        return []
-    try:
-        answers, problems = exchange.read_answers(path, classes, allow_new=True)
-    except ShoreupError as error:
-        answers, problems = [], [str(error)]
-    fresh, foreign = unrecorded(ledger, answers)
-    if fresh:
-        raise ShoreupError(
-            f"{path} holds {fresh:,} answers that have not been imported. "
-            f"Run `shoreup import DIR {path}` first, or write to another file with --out."
+    drafts = [
+        Draft(
+            item.row,
+            item.id,
+            name if request.yes_no else None,
+            name,
+            classes[p.argmax()],
+            float(p[classes.index(name)]),
         )
-    if not (foreign or problems):
-        return []
-    backup = next(name for n in count(1) if not (name := path.with_stem(f"{path.stem}-old{n}")).exists())
-    path.rename(backup)
-    return [f"{path} held something that this project has not recorded, so it was kept as {backup}."]
-
-
-def write_questions(path: Path, questions: Sequence[Question], classes: Sequence[str]) -> list[str]:
-    """Return the steps that Label Studio needs, if the file is for it."""
-    rows = [exchange.Question(q.key, q.id, q.focus, q.item.shown, q.suggestion) for q in questions]
-    audit = any(question.purpose == "audit" for question in questions)
-    if path.suffix.lower() == ".json":
-        return exchange.write_label_studio(path, rows, classes, audit=audit)
-    exchange.write_sheet(path, rows, classes, audit)
-    return []
+        for item, name, p in zip(items, map(str, batch.classes), learner.proba(batch.indices), strict=True)
+    ]
+    return list(compress(drafts, intact)), tuple(map(str, batch.focus)), notes

@@ -81,7 +81,7 @@ class Index:
             unnamed = readable[~named]
         groups = components(len(digests), *map(np.concatenate, zip(*pairs, strict=True)))
         if len(unnamed) and unnamed[-1] >= start:
-            groups = join_lookalikes(pool, unnamed, groups)
+            groups = np.where(groups < start, groups, join_lookalikes(pool, unnamed, groups, start))
         groups[:start] = self.groups
         return groups
 

@@ -25,8 +25,8 @@ def components(n: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return lowest[labels]
 
 
-def join_lookalikes(pool: Pool, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Merge the groups of those `rows` that nearly coincide.
+def join_lookalikes(pool: Pool, rows: np.ndarray, groups: np.ndarray, settled: int = 0) -> np.ndarray:
+    """Merge the groups of those `rows` that nearly coincide. Two groups numbered below `settled` are not compared.
 
     Where items shade into each other, chains of neighbours would join everything. So the closest pairs are joined
     first, and a merger that makes a group too large is left undone.
@@ -39,7 +39,7 @@ def join_lookalikes(pool: Pool, rows: np.ndarray, groups: np.ndarray) -> np.ndar
         for partner, distance in neighbours:
             close = np.flatnonzero((distance > tighter) & (distance <= limit))
             first, second = groups[rows[close]], groups[rows[partner[close]]]
-            if (apart := first != second).any():
+            if (apart := (first != second) & (np.maximum(first, second) >= settled)).any():
                 merged = components(len(groups), first[apart], second[apart])[groups]
                 groups = np.where(np.bincount(merged)[merged] <= largest, merged, groups)
     return groups

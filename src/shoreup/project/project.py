@@ -6,28 +6,26 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
-import numpy as np
-
 from shoreup.encoders import restore_encoder
-from shoreup.errors import ShoreupError, some
+from shoreup.errors import ShoreupError
 from shoreup.exchange import match_class
 from shoreup.learner import Diagnosis, Learner
 from shoreup.learner.classes import Classes
-from shoreup.limits import MAX_BATCH, MAX_NAME_CHARACTERS
+from shoreup.limits import MAX_NAME_CHARACTERS
 from shoreup.models.predictor import Predictor
-from shoreup.project import answering, asking, creation, replay, status, tables, upkeep
+from shoreup.project import adding, answering, asking, by_item, creation, handing_out, relinking, replay, status, tables
 from shoreup.project.embedding import Progress, silent
 from shoreup.project.exports import Export
-from shoreup.project.links import checksum
 from shoreup.project.target import Item, Target, show
-from shoreup.readers import Columns, read_items
-from shoreup.store import Catalogue, Database, Draft, Event, Ledger, Purpose, Reply, SetAside
+from shoreup.project.trust import Trust
+from shoreup.readers import Columns
+from shoreup.store import Catalogue, Database, Event, Ledger, Purpose, Reply, SetAside
 
 if TYPE_CHECKING:
     from shoreup.project.model import Model
 
 
-class Project:
+class Project(Trust):
     """A folder that `Project.create` or `shoreup init` made.
 
     Threads and processes may use one project at once. Every call sees what the others have recorded, and whatever
@@ -202,32 +200,14 @@ class Project:
         With a focus, the questions are yes/no unless `ask` says otherwise. Without one, they ask for the true class.
         `out` names a file to write them to, as with `write_questions`.
         """
-        if not 1 <= n <= MAX_BATCH:
-            raise ShoreupError(f"A batch has 1 to {MAX_BATCH:,} questions, not {n:,}.")
-        if ask not in (None, "yes-no", "label"):
-            raise ShoreupError(f"ask is 'yes-no' or 'label', not {ask!r}.")
         typed = [] if focus is None else [focus] if isinstance(focus, str | int) else list(focus)
-        names = list(map(self.find_class, typed))
-        yes_no = ask == "yes-no" if ask else bool(names)
-        moved = [] if out is None else asking.clear_the_way(self.ledger, Path(out).expanduser(), self.classes)
-        while True:  # picking takes no lock, so it starts again if another query got in first
-            with self.database.transaction():
-                batches, event, waiting = self.ledger.batches(), self.ledger.last_lesson(), self.ledger.pending()
-            kept = [] if new else waiting
-            drafts, chosen, notes = list[Draft](), tuple[str, ...](), list[str]()
-            if len(kept) < n:
-                rows = [question.row for question in kept]
-                drafts, chosen, notes = asking.pick(self.learner(), self.target, n - len(kept), names, yes_no, rows)
-            with self.database.transaction(write=True):
-                if self.ledger.batches() != batches:
-                    continue
-                if new:
-                    self.ledger.release(question.key for question in waiting)
-                asked = self.ledger.ask("train", drafts, chosen, event) if drafts else []
-                questions, keys = self.pending(), {question.key for question in asked}
-            if out is not None:
-                notes += moved + asking.write_questions(Path(out).expanduser(), questions, self.classes)
-            return asking.OpenBatch(questions, sum(q.key not in keys for q in questions), chosen, notes)
+        request = asking.Request(n, list(map(self.find_class, typed)), ask, new)
+        path, classes = None if out is None else Path(out).expanduser(), self.classes
+        moved = [] if path is None else handing_out.clear_the_way(self.ledger, path, classes)
+        batch = asking.top_up(self.ledger, self.target, self.learner, request)
+        if path is not None:
+            batch.notes.extend(moved + handing_out.write_questions(path, batch.questions, classes, self.target))
+        return batch
 
     def pending(self, purpose: Purpose = "train") -> list[asking.Question]:
         """The open batch."""
@@ -242,7 +222,8 @@ class Project:
     def write_questions(self, out: str | Path, questions: Sequence[asking.Question]) -> list[str]:
         """Write a sheet (.csv, .tsv, .xlsx) or Label Studio tasks (.json). Return notes for the user."""
         path, classes = Path(out).expanduser(), self.classes
-        return asking.clear_the_way(self.ledger, path, classes) + asking.write_questions(path, questions, classes)
+        moved = handing_out.clear_the_way(self.ledger, path, classes)
+        return moved + handing_out.write_questions(path, questions, classes, self.target)
 
     # Answers
 
@@ -259,53 +240,20 @@ class Project:
 
     def teach(self, ids: Sequence[str], labels: Sequence[str], origin: str = "python") -> None:
         """Give the true class of items, whether or not they were asked about."""
-        target, ids = self.target, list(map(str, ids))
-        if len(ids) != len(labels):
-            raise ShoreupError(f"There are {len(ids):,} ids but {len(labels):,} labels. Give one label for each id.")
-        rows = target.rows(ids)
-        if closed := [id_ for id_, row in zip(ids, rows, strict=True) if not target.trainable(row)]:
-            raise ShoreupError(f"{some(closed)} cannot be learned from: reserved for audits, or unreadable.")
         names = {label: self.find_class(label) for label in set(labels)}
-        with self.database.transaction(write=True):
-            known = {event.row: event.label for event in self.answers()}
-            fresh = {row: (id_, names[label]) for row, id_, label in zip(rows, ids, labels, strict=True)}
-            fresh = {row: said for row, said in fresh.items() if known.get(row) != said[1]}
-            if fresh:
-                asked = self.ledger.ask("train", [Draft(row, id_) for row, (id_, _) in fresh.items()])
-                self.record([Reply(q.key, "label", fresh[q.row][1]) for q in asked], origin)
+        by_item.teach(self.ledger, self.target, list(map(str, ids)), [names[label] for label in labels], origin)
 
     def teach_from(self, path: str | Path) -> tuple[int, int]:
         """Learn from a file's labels, by id. Return how many were taken, and how many were reserved or unreadable."""
-        target = self.target
-        items = read_items(path, Columns(**target.settings.columns))
-        if items.labels is None or not (items.labels != "").any():
-            raise ShoreupError(f"{path} has no labels. Give a table with the columns id and label.")
-        if not items.has_ids and checksum(items.digests()) != target.parts[0].checksum:
-            raise ShoreupError(f"{path} has no ids, and is not the target itself. Add a column named id.")
-        items = items[items.labels != ""]
-        usable = items[[target.trainable(row) for row in target.rows(items.ids)]]
-        self.teach(usable.ids, np.asarray(usable.labels).tolist(), f"teach {items.path.name}")
-        return len(usable), len(items) - len(usable)
+        return by_item.teach_from(self.ledger, self.target, Path(path), self.find_class)
 
     def withdraw(self, ids: Iterable[str], origin: str = "python") -> int:
         """Take back all that was said about some items, and return how many answers that was. The history stays."""
-        rows = set(self.target.rows(list(map(str, ids))))
-        with self.database.transaction(write=True):
-            events = [e for e in self.ledger.standing("train") + self.ledger.standing("audit") if e.row in rows]
-            self.record([Reply(event.key, "withdraw") for event in events], origin)
-            self.ledger.release(event.key for event in events if event.purpose == "train")
-        return len(events)
+        return by_item.withdraw(self.ledger, self.target.rows(list(map(str, ids))), origin)
 
     def requeue(self, ids: Iterable[str] | None = None, origin: str = "python") -> int:
         """Put skipped questions back in the open batch, all or those about some items. Return how many."""
-        rows = None if ids is None else set(self.target.rows(list(map(str, ids))))
-        with self.database.transaction(write=True):
-            keys = [e.key for e in self.ledger.standing() if e.kind == "skip" and (rows is None or e.row in rows)]
-            self.record([Reply(key, "withdraw") for key in keys], origin)
-            self.ledger.release(keys)
-            if old := self.ledger.questions(keys).values():  # under new keys, so that a second skip is not a repeat
-                self.ledger.ask("train", [Draft(q.row, q.id, q.focus) for q in old])
-        return len(keys)
+        return by_item.requeue(self.ledger, None if ids is None else self.target.rows(list(map(str, ids))), origin)
 
     def answers(self, purpose: Purpose = "train") -> list[Event]:
         """The answers that count, oldest first."""
@@ -332,21 +280,21 @@ class Project:
         prefix: str = "",
         reserve: float | None = None,
         progress: Progress = silent,
-    ) -> upkeep.Added:
+    ) -> adding.Added:
         """Add target items. Those that the project has already are passed over."""
         self.target.check_links()
-        return upkeep.add_items(self.target, path, predictions, features, prefix, reserve, progress)
+        return adding.add_items(self.target, path, predictions, features, prefix, reserve, progress)
 
     def relink(
         self, *, target: str | Path | None = None, source: str | Path | None = None, encoder: str | Path | None = None
     ) -> None:
         """Say where data has moved to. Its content must be what it was."""
         if target is not None:
-            upkeep.relink_target(self.target, Path(target).expanduser())
+            relinking.relink_target(self.target, Path(target).expanduser())
         if source is not None:
-            upkeep.relink_source(self.target, Path(source).expanduser())
+            relinking.relink_source(self.target, Path(source).expanduser())
         if encoder is not None:
-            upkeep.relink_encoder(self.target, Path(encoder).expanduser())
+            relinking.relink_encoder(self.target, Path(encoder).expanduser())
 
     def _export(self, predictor: Predictor) -> Export:
         settings = self.target.settings

@@ -3,6 +3,7 @@
 import json
 import math
 import pkgutil
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
@@ -18,13 +19,16 @@ from shoreup.store.files import check_version, fresh_name, read_array, remove, s
 VERSION = 1
 MANIFEST = "shoreup.json"
 PACKAGES = ("shoreup.models", "shoreup.learner", "shoreup.numerics")  # only their dataclasses are ever built
+_LEFTOVER = re.compile(r"(files|\.shoreup\.json)-[0-9a-f]{12}")  # of a save that was killed
 
 
 def save_tree(folder: Path, kind: str, tree: Any, attach: Callable[[Path], Any] | None = None) -> None:
     """Write a folder, or replace the tree in it, atomically. `attach` adds files, and returns JSON about them."""
     folder = folder.resolve()
-    old = _read_manifest(folder, kind)["files"] if folder.is_dir() and any(folder.iterdir()) else None
-    with staging(folder) as draft:
+    exists = folder.is_dir()
+    in_use = exists and not all(_LEFTOVER.fullmatch(path.name) for path in folder.iterdir())
+    old = _read_manifest(folder, kind)["files"] if in_use else None
+    with staging(folder / MANIFEST if exists else folder) as draft:
         files = draft / fresh_name("files")
         files.mkdir(parents=True)
         writer = _Writer(files)
@@ -33,9 +37,7 @@ def save_tree(folder: Path, kind: str, tree: Any, attach: Callable[[Path], Any] 
         (draft / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
         for path in (*draft.rglob("*"), draft):
             sync(path)
-        if old is None:
-            if folder.is_dir():
-                folder.rmdir()
+        if not exists:
             draft.rename(folder)
             sync(folder.parent)
         else:  # a folder cannot be swapped in one step, but the file that names the live arrays can
@@ -43,7 +45,8 @@ def save_tree(folder: Path, kind: str, tree: Any, attach: Callable[[Path], Any] 
             sync(folder)
             (draft / MANIFEST).replace(folder / MANIFEST)
             sync(folder)
-            remove(folder / old)
+            if old:
+                remove(folder / old)
 
 
 def load_tree(folder: Path, kind: str, mapped: bool = True) -> Any:
