@@ -41,9 +41,8 @@ def export(folder: Path, out: Path, audited: int | None) -> None:
     else:
         answers = project.export_audited(out, None if audited == -1 else audited)
     warn(now.notes)
-    say(
-        f"Wrote the {'audited ' * (audited is not None)}model to {out}. It has learned from {counted(answers, 'answer')}."
-    )
+    which = "model" if audited is None else "audited model"
+    say(f"Wrote the {which} to {out}. It has learned from {counted(answers, 'answer')}.")
     if audited is None and project.audit_is_current() is False:
         say("The audit's verdicts are about an earlier model, not this one. --audited writes that one.")
     needs = ["--predictions", "FILE"] * settings.own_model + ["--features", "FILE"] * settings.own_features

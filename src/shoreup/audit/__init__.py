@@ -1,0 +1,28 @@
+"""Did the answers help, was anything harmed, and would more help? Statistics on arrays alone."""
+
+from shoreup.audit.design import BLANK, SKIPPED, Comparison, Design, Sample, plan
+from shoreup.audit.forecast import Need, Outlook, need_for_accuracy, need_for_class, outlook
+from shoreup.audit.stopping import Advice, Trial, advise
+from shoreup.audit.verdicts import Change, Findings, Interval, Verdict, judge
+
+__all__ = [
+    "BLANK",
+    "SKIPPED",
+    "Advice",
+    "Change",
+    "Comparison",
+    "Design",
+    "Findings",
+    "Interval",
+    "Need",
+    "Outlook",
+    "Sample",
+    "Trial",
+    "Verdict",
+    "advise",
+    "judge",
+    "need_for_accuracy",
+    "need_for_class",
+    "outlook",
+    "plan",
+]

@@ -1,0 +1,59 @@
+"""From a sample to the lines, confusions and examples of a report."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from shoreup.audit import SKIPPED, Design, Sample, Verdict, judge, need_for_accuracy, need_for_class
+from shoreup.models.answers import NONE_LABEL
+from shoreup.report.facts import Confusion, Line
+from shoreup.report.wording import SCOPES, describe
+
+CONFUSIONS = 8
+EXAMPLES = 12
+
+
+def lines(design: Design, sample: Sample, classes: Sequence[str]) -> list[Line]:
+    comparison, findings, found = design.comparison, judge(sample), []
+    for scope, change in findings.accuracies.items():
+        need = need_for_accuracy(design, sample, scope) if change.verdict == Verdict.TOO_FEW else None
+        differing = int((comparison.before != comparison.after).sum())
+        found.append(Line.of(SCOPES[scope], "together", change, differing, need))
+    for column, changes in findings.classes.items():
+        focus, differing = column in comparison.focus, int(comparison.differing(column).sum())
+        for metric, change in changes.items():
+            open_ = focus and change.verdict == Verdict.TOO_FEW
+            need = need_for_class(design, sample, column, metric) if open_ else None
+            found.append(Line.of(classes[column], "focus" if focus else "other", change, differing, need))
+    return [replace(line, text=describe(line)) for line in found]
+
+
+def without_verdicts(found: Sequence[Line]) -> list[Line]:
+    bare = [replace(line, verdict=None, need=None) for line in found]
+    return [replace(line, text=describe(line)) for line in bare]
+
+
+def confusions(sample: Sample, classes: Sequence[str]) -> list[Confusion]:
+    """The commonest mistakes into or out of a focus class."""
+    names, focus = [*classes, NONE_LABEL], set(sample.comparison.focus)
+    before, after = (
+        Counter(
+            (label, said)
+            for label, said in zip(sample.labels.tolist(), predicted[sample.positions].tolist(), strict=True)
+            if label not in (said, SKIPPED) and focus & {label, said}
+        )
+        for predicted in (sample.comparison.before, sample.comparison.after)
+    )
+    pairs = (before | after).most_common(CONFUSIONS)
+    return [Confusion(names[pair[0]], names[pair[1]], before[pair], after[pair]) for pair, _ in pairs]
+
+
+def newly_right(sample: Sample, old: np.ndarray, new: np.ndarray) -> tuple[int, np.ndarray]:
+    """How many answers `new` gets right and `old` wrong, and which to show: one of a group, and the classes in turn."""
+    found = np.flatnonzero((new[sample.positions] == sample.labels) & (old[sample.positions] != sample.labels))
+    distinct = found[np.unique(sample.comparison.groups[sample.positions[found]], return_index=True)[1]]
+    distinct = distinct[np.argsort(sample.labels[distinct], kind="stable")]
+    turn = np.arange(len(distinct)) - np.searchsorted(sample.labels[distinct], sample.labels[distinct])
+    return len(found), distinct[np.sort(np.argsort(turn, kind="stable")[:EXAMPLES])]

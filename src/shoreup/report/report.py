@@ -1,0 +1,107 @@
+"""One set of facts, in three forms."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from shoreup.report import wording
+from shoreup.report.facts import Evidence, Facts, Line, Measurement
+from shoreup.store.files import replacing
+
+VERSION = 1  # of the JSON
+
+
+class Table(list[dict[str, Any]]):
+    """Rows that show as a table in a notebook. `pandas.DataFrame` takes them as they are."""
+
+    def _repr_html_(self) -> str:
+        def cell(value: Any) -> str:
+            return "" if value is None else f"{value:.3f}" if isinstance(value, float) else escape(str(value))
+
+        head = "".join(f"<th>{escape(name)}</th>" for name in (self[0] if self else ()))
+        body = "".join("<tr>" + "".join(f"<td>{cell(value)}</td>" for value in row.values()) + "</tr>" for row in self)
+        return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    facts: Facts
+
+    @property
+    def main(self) -> Evidence | None:
+        """The evidence about the present model that the report leads with."""
+        found = (self.facts.labelled, self.facts.audit)
+        return next((evidence for evidence in found if evidence and evidence.measurement.lines), None)
+
+    @property
+    def headline(self) -> list[str]:
+        if self.main:
+            return wording.headline(self.main.measurement)
+        if self.facts.audit:
+            return ["The audit has no answers that count yet."]
+        return [f"{'The present' if self.facts.earlier_audit else 'This'} model has not been audited."]
+
+    def html(self) -> str:
+        """One page that needs no other file, script or network."""
+        from shoreup.report.page import render  # Jinja is not needed for `status`
+
+        return render(self)
+
+    def save(self, path: str | Path) -> None:
+        with replacing(Path(path).expanduser(), "w", encoding="utf-8") as file:
+            file.write(self.html())
+
+    def json(self) -> dict[str, Any]:
+        return {"version": VERSION, "headline": self.headline, **asdict(self.facts)}
+
+    def tables(self) -> dict[str, Table]:
+        """The facts as flat tables. The column `source` says which labels a measured row rests on."""
+        facts = self.facts
+        sources = {"audit": facts.audit, "earlier audit": facts.earlier_audit, "labelled": facts.labelled}
+        evidence = {source: found for source, found in sources.items() if found}
+        measured: dict[str, Measurement] = {source: found.measurement for source, found in evidence.items()}
+        measured |= {"leftovers": facts.leftovers} if facts.leftovers else {}
+        return {
+            "verdicts": Table({"source": source, **_flat(line)} for source, m in measured.items() for line in m.lines),
+            "curves": Table(
+                {"source": source, "name": name, "answers": point.answers, "f1": point.f1.value}
+                | {"low": point.f1.low, "high": point.f1.high}
+                for source, found in evidence.items()
+                for name, curve in found.curves.items()
+                for point in curve
+            ),
+            "confusions": Table(
+                {"source": source, **vars(pair)} for source, found in evidence.items() for pair in found.confusions
+            ),
+            "examples": Table(row for source, found in evidence.items() for row in _examples(source, found)),
+            "estimates": Table(
+                {"name": row.name, "focus": row.focus, "answers": answers, "expected_f1": f1}
+                for row in facts.estimates
+                for answers, f1 in zip(facts.steps, row.f1, strict=True)
+            ),
+            "advice": Table({"name": row.name, "more": row.more, "reason": row.reason} for row in facts.advice),
+            "spent": Table(asdict(row) for row in facts.spent),
+        }
+
+    def _repr_html_(self) -> str:
+        return f'<iframe sandbox srcdoc="{escape(self.html())}" style="width:100%;height:900px;border:0"></iframe>'
+
+    def __repr__(self) -> str:
+        return f"<Report: {' '.join(self.headline)}>"
+
+
+def _flat(line: Line) -> dict[str, Any]:
+    row: dict[str, Any] = {"name": line.name, "part": line.part, "metric": line.metric, "verdict": line.verdict}
+    for name, interval in {"before": line.before, "after": line.after, "change": line.change}.items():
+        figures = (interval.value, interval.low, interval.high) if interval else (None, None, None)
+        row |= dict(zip((name, f"{name}_low", f"{name}_high"), figures, strict=True))
+    return row | {"more_answers": line.need and line.need.answers, "more_items": line.need and line.need.items}
+
+
+def _examples(source: str, evidence: Evidence) -> Iterator[dict[str, Any]]:
+    for outcome, examples in {"fixed": evidence.fixed, "broken": evidence.broken}.items():
+        for item in examples:
+            said = {"label": item.label, "before": item.before, "after": item.after}
+            yield {"source": source, "outcome": outcome, "id": item.id, **said}
