@@ -60,7 +60,7 @@ def ask(project: "Project", n: int, focus: Sequence[str], added: bool | None, ou
     if changed:
         notes.append(f"Answer skip for {some(changed)}: they are missing, or have changed since they were embedded.")
     if out is not None and questions:
-        notes += handing_out.write_questions(out, questions, project.classes)
+        notes += project.write_questions(out, questions)
     return OpenBatch(questions, len(waiting), names, notes)
 
 
