@@ -15,6 +15,7 @@ COMMANDS = {
     "demo": "shoreup.cli.demo:demo",
     "init": "shoreup.cli.init:init",
     "diagnose": "shoreup.cli.diagnose:diagnose",
+    "label": "shoreup.cli.label:label",
     "query": "shoreup.cli.query:query",
     "import": "shoreup.cli.answers:import_answers",
     "status": "shoreup.cli.status:status",

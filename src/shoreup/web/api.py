@@ -1,0 +1,118 @@
+"""The JSON routes. Each parses, calls the project, and shows the result."""
+
+import hashlib
+from dataclasses import asdict
+
+from flask import Blueprint, abort
+
+from shoreup.project import OpenBatch, Project
+from shoreup.project.review import review
+from shoreup.store import Purpose
+from shoreup.web import shapes
+from shoreup.web.parsing import body, field, listed, reply
+from shoreup.web.shapes import Json
+
+_ILLUSTRATED = 30  # of the weakest classes come with doubtful items
+_DOUBTFUL = 4
+
+
+def api(project: Project) -> Blueprint:
+    routes = Blueprint("api", __name__)
+    for add in (_overview, _questions, _answers, _audits):
+        add(routes, project)
+    return routes
+
+
+def _overview(routes: Blueprint, project: Project) -> None:
+    @routes.get("/project")
+    def describe() -> Json:
+        """With the focus of the last batch that a model picked, so that the page can go on from there."""
+        settings, picked = project.target.settings, [batch for batch in project.ledger.batches() if batch.focus]
+        plan = None
+        if picked:
+            yes_no = any(question.focus for question in project.ledger.in_batch(picked[-1].number))
+            plan = {"focus": picked[-1].focus, "ask": "yes-no" if yes_no else "label"}
+        return {
+            "name": project.path.name,
+            "identity": hashlib.sha256(project.path.as_uri().encode()).hexdigest()[:16],
+            "classes": project.classes,
+            "pictured": len(settings.classes) if settings.source_kind == "images" else 0,
+            "parts": len(project.target.parts),
+            "plan": plan,
+        }
+
+    @routes.get("/progress")
+    def progress() -> Json:
+        advice = [{"name": one.name, "more": one.more, "reason": one.reason} for one in project.advice()]
+        return asdict(project.status()) | {"advice": advice}
+
+    @routes.get("/classes")
+    def diagnose() -> Json:
+        rows, target = project.diagnose(), project.target
+        doubtful = [target.items(row.examples[:_DOUBTFUL]) for row in rows[:_ILLUSTRATED]]
+        doubtful += [[]] * (len(rows) - len(doubtful))
+        return {"classes": list(map(shapes.diagnosis, rows, doubtful))}
+
+    @routes.post("/classes")
+    def add_class() -> Json:
+        project.add_class(field(body(), "name", str))
+        return {"classes": project.classes}
+
+    @routes.get("/examples/<int:column>")
+    def examples(column: int) -> Json:
+        if column >= len(classes := project.classes):
+            abort(404, "The project has no such class.")
+        kind, found = project.target.settings.source_kind or "", enumerate(project.examples(classes[column]))
+        return {"examples": [shapes.content(kind, shown, f"example/{column}/{n}") for n, shown in found if shown]}
+
+
+def _questions(routes: Blueprint, project: Project) -> None:
+    @routes.get("/batch")
+    def open_batch() -> Json:
+        return {"questions": list(map(shapes.question, project.pending())), "notes": []}
+
+    @routes.post("/batch")
+    def next_batch() -> Json:
+        asked = body()
+        n, focus, new = field(asked, "n", int), listed(asked, "focus", str), field(asked, "new", bool)
+        return _batch(project.query(n, focus, ask=asked.get("ask"), new=new))
+
+    @routes.post("/questions")
+    def look_up() -> Json:
+        return {"questions": list(map(shapes.question, project.questions(listed(body(), "keys", str))))}
+
+    @routes.get("/questions/<key>")
+    def in_full(key: str) -> Json:
+        found = project.questions([key])
+        return shapes.question(found[0], whole=True) if found else abort(404, "The project has no such question.")
+
+
+def _answers(routes: Blueprint, project: Project) -> None:
+    @routes.post("/answers")
+    def record() -> Json:
+        """The response is the acknowledgement: by then, the answers are on the disk."""
+        return {"event": project.record(map(reply, listed(body(), "replies", dict)), origin="web")}
+
+    @routes.get("/answers/<any(train, audit):purpose>")
+    def earlier(purpose: Purpose) -> Json:
+        return {"answers": [shapes.event(one.event) | {"belief": one.belief} for one in review(project, purpose)]}
+
+
+def _audits(routes: Blueprint, project: Project) -> None:
+    @routes.get("/audit")
+    def standing() -> Json:
+        verdicts = project.verdicts()
+        return {
+            "questions": list(map(shapes.question, project.audit_questions())),
+            "verdicts": verdicts and shapes.verdicts(verdicts),
+        }
+
+    @routes.post("/audit")
+    def draw() -> Json:
+        asked = body()
+        added = None if asked.get("added") is None else field(asked, "added", bool)
+        return _batch(project.audit(field(asked, "n", int), added=added))
+
+
+def _batch(batch: OpenBatch) -> Json:
+    return {"questions": list(map(shapes.question, batch.questions)), "notes": batch.notes}

@@ -1,0 +1,61 @@
+"""Images, found by question, row or class, and never by a path that the request names.
+
+Each is decoded and encoded anew. So a person sees what the encoder saw, in formats that browsers lack too, and
+neither a file's name nor its metadata goes out.
+"""
+
+from io import BytesIO
+
+from flask import Blueprint, Response, abort, request
+
+from shoreup.project import Item, Project
+from shoreup.readers.images import UnreadableImage, open_image
+
+_TILE_PIXELS = 400
+_LARGE_PIXELS = 1_800
+_NO_SUCH_IMAGE = "The project has no such image."
+
+
+def pictures(project: Project) -> Blueprint:
+    routes = Blueprint("pictures", __name__)
+
+    @routes.get("/question/<key>")
+    def of_question(key: str) -> Response:
+        found = project.questions([key])
+        return _of_item(found[0].item) if found else abort(404, _NO_SUCH_IMAGE)
+
+    @routes.get("/row/<int:row>")
+    def of_row(row: int) -> Response:
+        target = project.target
+        if row >= len(target) or not target.trainable(row):  # the reserve stays unseen until an audit asks
+            abort(404, _NO_SUCH_IMAGE)
+        return _of_item(target.items([row])[0])
+
+    @routes.get("/example/<int:column>/<int:number>")
+    def of_example(column: int, number: int) -> Response:
+        classes = project.classes
+        is_image = column < len(classes) and project.target.settings.source_kind == "images"
+        examples = project.examples(classes[column]) if is_image else []
+        return _picture(examples[number]["path"]) if number < len(examples) else abort(404, _NO_SUCH_IMAGE)
+
+    return routes
+
+
+def _of_item(item: Item) -> Response:
+    if item.kind != "images":
+        abort(404, _NO_SUCH_IMAGE)
+    if not item.is_intact():
+        abort(410, "The image is missing, or has changed since it was embedded.")
+    return _picture(item.shown["path"])
+
+
+def _picture(path: str) -> Response:
+    side = _LARGE_PIXELS if "large" in request.args else _TILE_PIXELS
+    try:
+        image = open_image(path, at_least=side)
+    except UnreadableImage:
+        abort(410, "The image cannot be read.")
+    image.thumbnail((side, side))
+    image.info.clear()
+    image.save(encoded := BytesIO(), "JPEG", quality=92, subsampling=0)
+    return Response(encoded.getvalue(), mimetype="image/jpeg", headers={"Cache-Control": "private, max-age=3600"})

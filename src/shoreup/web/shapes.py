@@ -1,0 +1,74 @@
+"""What the page is told. A path never goes out, and an audit's question carries nothing that hints at its class."""
+
+from itertools import islice
+from typing import Any
+
+from shoreup.learner import Diagnosis
+from shoreup.project import Event, Item, Question
+from shoreup.report import Measurement, wording
+
+Json = dict[str, Any]
+
+_CARD_CHARACTERS = 3_000
+_CARD_CELLS = 60
+_CELL_CHARACTERS = 300
+
+
+def content(kind: str, shown: dict[str, str], image: str, whole: bool = False) -> Json:
+    """`image` is where the picture is served, if there is one. Unless `whole`, what overfills a card is cut."""
+    if kind == "images":
+        return {"image": f"images/{image}"}
+    if kind == "text":
+        text = shown["text"] if whole else shown["text"][:_CARD_CHARACTERS]
+        return {"text": text, "cut": text != shown["text"]}
+    cells = every = list(shown.items())
+    if not whole:
+        cells = [(name, cell[:_CELL_CHARACTERS]) for name, cell in islice(every, _CARD_CELLS)]
+    return {"cells": cells, "cut": cells != every}
+
+
+def item(item: Item, image: str, whole: bool = False) -> Json:
+    """An item that has nothing to show goes by its id."""
+    return content(item.kind, item.shown, image, whole) if item.shown else {"id": item.id}
+
+
+def question(question: Question, whole: bool = False) -> Json:
+    """The picture is found by key: with items sorted by class, even a row number is a hint."""
+    blind = question.purpose == "audit"
+    return {
+        "key": question.key,
+        "purpose": question.purpose,
+        "focus": question.focus,
+        "seen": question.seen,
+        "item": item(question.item, f"question/{question.key}", whole),
+        "suggestion": None if blind else question.suggestion,
+        "id": question.id if whole and not blind else None,
+    }
+
+
+def event(event: Event) -> Json:
+    return {name: getattr(event, name) for name in ("number", "key", "kind", "label", "focus", "origin", "time")}
+
+
+def diagnosis(row: Diagnosis, doubtful: list[Item]) -> Json:
+    return {
+        "name": row.name,
+        "f1": row.expected_f1,
+        "seen": row.seen,
+        "share": row.share,
+        "ranks": row.rank_range,
+        "reason": row.reason,
+        "doubtful": [item(one, f"row/{one.row}") for one in doubtful if one.kind == "images"],
+    }
+
+
+def verdicts(measurement: Measurement) -> Json:
+    """A class outside the focus is listed only if it was harmed. The report has the rest."""
+    lines = [line for line in measurement.lines if line.verdict == "harmed" or (line.verdict and line.part != "other")]
+    return {
+        "current": measurement.current,
+        "answers": measurement.answers,
+        "notes": measurement.notes,
+        "headline": wording.headline(measurement) if lines else [],
+        "lines": [{name: getattr(line, name) for name in ("name", "metric", "verdict", "text")} for line in lines],
+    }

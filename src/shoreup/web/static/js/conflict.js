@@ -1,0 +1,36 @@
+// Two people, or two tabs, answered one question differently. The person sees both answers and picks one.
+
+import { lookUp } from "./api.js";
+import { button, counted, h, modal } from "./dom.js";
+import { showItem, wording } from "./items.js";
+
+/** Resolves to the keys on which the other answer stands, or to null if nothing is to be saved. */
+export async function settle(conflicts, replies) {
+  const keys = conflicts.map(({ key }) => key);
+  const questions = await lookUp(keys).catch(() => new Map());
+  const yielded = new Set(keys);
+
+  function row(theirs) {
+    const { key, focus } = theirs;
+    const mine = replies.find((reply) => reply.key === key);
+    const option = (answer, checked, whose, onchange) =>
+      h("label.choice", h("input", { type: "radio", name: key, checked, onchange }), wording(answer, focus), h("small", whose));
+    const where = theirs.origin === "web" ? "another tab" : theirs.origin;
+    return h(
+      "li",
+      h("div.tile", questions.has(key) && showItem(questions.get(key).item)),
+      h(
+        "div",
+        option(theirs, true, `${where}, ${new Date(theirs.time).toLocaleTimeString()}`, () => yielded.add(key)),
+        option(mine, false, "you, just now", () => yielded.delete(key)),
+      ),
+    );
+  }
+
+  return modal("conflict", (close) => [
+    h("h2", `${counted(keys.length, "question")} answered differently elsewhere`),
+    h("p.soft", { role: "alert" }, "Nothing of yours is saved yet. Choose which answer stands."),
+    h("ul", { onkeydown: (event) => event.key === "Enter" && !event.repeat && close(yielded) }, conflicts.map(row)),
+    h("div.actions", button("", "Back", "Esc", () => close()), button(".primary", "Save", "Enter", () => close(yielded))),
+  ]);
+}

@@ -1,0 +1,61 @@
+// How an item looks: a picture, a text, a table's row, or only its id.
+
+import { get } from "./api.js";
+import { button, fill, h, modal, named } from "./dom.js";
+import { examplesOf, NO_CLASS } from "./project.js";
+
+/** The element's data-state is "loading", "ready" or "failed". It sends "settled" when loading ends. */
+export function showItem(item, { large = false, lazy = false } = {}) {
+  if (item.image) return picture(item.image + (large ? "?large" : ""), lazy);
+  const ready = { "data-state": "ready" };
+  const more = item.cut && h("p.soft", "… Look closer to read the rest.");
+  if (item.cells) {
+    const cells = item.cells.map(([name, cell]) => h("div", h("dt", { dir: "auto" }, name), h("dd", { dir: "auto" }, cell)));
+    return h("div.item.cells", ready, h("dl", cells), more);
+  }
+  if ("text" in item) return h("div.item.text", ready, h("p", { dir: "auto" }, item.text), more);
+  return h("div.item.bare", ready, h("small", "id"), h("bdi", item.id));
+}
+
+function picture(src, lazy) {
+  const frame = h("div.item.picture", { "data-state": "loading" });
+  function end(state) {
+    frame.dataset.state = state;
+    if (state === "failed") fill(frame, h("span", "Image did not load"));
+    frame.dispatchEvent(new Event("settled"));
+  }
+  const attributes = { loading: lazy ? "lazy" : null, src, alt: "", draggable: "false" };
+  return fill(frame, h("img", { ...attributes, onload: () => end("ready"), onerror: () => end("failed") }));
+}
+
+/** An answer in words. */
+export function wording({ kind, label }, focus) {
+  if (kind === "label") return h("span", label === NO_CLASS ? "None of the classes" : named(label));
+  if (kind === "yes") return h("span", "Yes, ", named(focus));
+  if (kind === "no") return h("span", "Not ", named(focus));
+  return h("span", kind === "skip" ? "Skipped" : "Withdrawn");
+}
+
+/** A panel of a class's source items. It stays empty if the project has none to show. */
+export function showExamples(name, most) {
+  const panel = h("section.examples");
+  examplesOf(name).then((items) => {
+    if (!items.length) return;
+    const shown = items.slice(0, items[0].image ? most : 4).map((item) => showItem(item));
+    fill(panel, h("h2", named(name), " in the source"), h(items[0].image ? "div.mosaic" : "div.stack", shown));
+  }, console.error);
+  return panel;
+}
+
+/** The whole item, large. Its id may give its class away, so that takes a click. */
+export async function lookCloser(key) {
+  const { item, id } = await get(`questions/${key}`);
+  await modal("closer", (close) =>
+    h(
+      "div",
+      { tabindex: -1, autofocus: true, onkeydown: (event) => event.key.toLowerCase() === "z" && close() },
+      showItem(item, { large: true }),
+      h("div.actions", id && h("details", h("summary", "Id"), h("bdi", id)), button("", "Close", "Esc", () => close())),
+    ),
+  );
+}

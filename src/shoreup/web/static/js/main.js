@@ -1,0 +1,69 @@
+// The frame: which view is on screen, and where key presses go.
+
+import { button, fill, h, message, toast } from "./dom.js";
+import { marks } from "./grid.js";
+import { project, refreshProject } from "./project.js";
+import { saveLeftovers } from "./saving.js";
+import { answerView } from "./views/answer.js";
+import { auditView } from "./views/audit.js";
+import { classesView } from "./views/classes.js";
+import { reportView } from "./views/report.js";
+import { reviewView } from "./views/review.js";
+
+const VIEWS = new Map(
+  Object.entries({ classes: classesView, answer: answerView, review: reviewView, audit: auditView, report: reportView }),
+);
+const showKeys = () => document.getElementById("keys").showModal();
+const EVERYWHERE = {
+  "?": showKeys,
+  ...Object.fromEntries([...VIEWS.keys()].map((name, index) => [index + 1, () => (location.hash = name)])),
+};
+
+// Each visit has its own root and keys, so a slow response to an earlier view cannot draw over a later one.
+let current = { keys: {} };
+let firstVisit = true;
+
+async function route() {
+  const name = VIEWS.has(location.hash.slice(1)) ? location.hash.slice(1) : "classes";
+  const view = (current = { root: h(`div.view.${name}`, h("div.spinner", { "aria-label": "Loading" })), keys: {}, reload: route });
+  fill(document.querySelector("main"), view.root);
+  document.activeElement.blur();
+  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
+  try {
+    await refreshProject();
+    document.title = `${project.name} · shoreup`;
+    fill(document.getElementById("project"), project.name);
+    if (firstVisit) {
+      firstVisit = false;
+      await saveLeftovers();
+    }
+    await VIEWS.get(name)(view);
+  } catch (error) {
+    fill(view.root, message("That did not work", h("p", { role: "alert" }, error.message), button(".primary", "Try again", "Enter", route)));
+    view.keys = { Enter: route };
+  }
+}
+
+/** Whether the focused control has its own use for this key. */
+function belongsToControl({ target, key }) {
+  if (target.closest("dialog, select, input:not([type=checkbox], [type=radio])")) return true;
+  if (target.matches("input")) return key === " " || (target.type === "radio" && key.startsWith("Arrow"));
+  return target.matches("button, a, summary") && (key === "Enter" || key === " ");
+}
+
+function onKey(event) {
+  if (belongsToControl(event) || document.querySelector("dialog[open]") || event.altKey) return;
+  let key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+  if (event.ctrlKey || event.metaKey) key = key === "z" && !event.shiftKey ? "u" : null;
+  const action = current.keys[key] ?? EVERYWHERE[key];
+  if (!action) return;
+  event.preventDefault();
+  if (!event.repeat || key.startsWith("Arrow")) action(); // a key that is held down never answers
+}
+
+addEventListener("keydown", onKey);
+addEventListener("hashchange", route);
+addEventListener("beforeunload", (event) => marks.size && event.preventDefault());
+addEventListener("unhandledrejection", (event) => toast(event.reason.message));
+document.getElementById("show-keys").addEventListener("click", showKeys);
+route();

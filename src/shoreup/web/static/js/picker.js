@@ -1,0 +1,92 @@
+// Choosing a class by typing any part of its name.
+
+import { fill, h, modal, named } from "./dom.js";
+import { showItem } from "./items.js";
+import { addClass, emblemOf, NO_CLASS, project } from "./project.js";
+
+const MOST_LISTED = 100;
+
+const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").replace(/[\s_-]+/g, " ").trim().toLowerCase();
+
+/** Exact names first, then those that start so, then those with a word that starts so, then any that hold it. */
+function matches(typed) {
+  const names = [...project.classes.toSorted(new Intl.Collator("en", { numeric: true }).compare), NO_CLASS];
+  const wanted = fold(typed);
+  const tests = [
+    (name) => name === typed.trim(),
+    (name) => fold(name) === wanted,
+    (name) => fold(name).startsWith(wanted),
+    (name) => wanted.split(" ").every((word) => ` ${fold(name)}`.includes(` ${word}`)),
+    (name) => fold(name).includes(wanted),
+  ];
+  return [...new Set(tests.flatMap((test) => names.filter(test)))];
+}
+
+/** Nothing is highlighted until the person types or moves, unless there is a suggestion. */
+export function classPicker({ suggestion = null, mayAdd = false, onPick, onHighlight = () => {} }) {
+  let options = [];
+  let at = -1;
+  const list = h("ul.options", { id: "options", role: "listbox", tabindex: -1, onmousedown: (event) => event.preventDefault() });
+  const input = h("input", {
+    type: "text", role: "combobox", dir: "auto", autofocus: true, autocomplete: "off", spellcheck: "false",
+    placeholder: "Type a class", "aria-label": "Class", "aria-controls": "options", "aria-expanded": "true",
+    oninput: update, onkeydown,
+  });
+
+  function update() {
+    const typed = input.value.trim();
+    const suggested = !typed && suggestion !== null;
+    const names = [...new Set([...(suggested ? [suggestion] : []), ...matches(typed)])].slice(0, MOST_LISTED);
+    options = names.map((name) => ({ name }));
+    if (mayAdd && typed && !names.some((name) => fold(name) === fold(typed))) options.push({ name: typed, isNew: true });
+    fill(list, options.map(row), !options.length && h("li.soft", "No class has such a name."));
+    highlight((typed || suggested) && names.length ? 0 : -1); // so a typing mistake and Enter never add a class
+  }
+
+  function row(option, index) {
+    const { name, isNew } = option;
+    const image = emblemOf(name);
+    return h(
+      "li",
+      { id: `option-${index}`, role: "option", onclick: () => pick(option) },
+      image && showItem({ image }, { lazy: true }),
+      h("span", isNew && "Add the class ", name === NO_CLASS ? "None of the classes" : named(name)),
+      name === suggestion && h("small", "suggested"),
+    );
+  }
+
+  function highlight(index) {
+    at = index;
+    [...list.children].forEach((element, position) => element.setAttribute("aria-selected", position === at));
+    input.setAttribute("aria-activedescendant", at < 0 ? "" : `option-${at}`);
+    list.children[at]?.scrollIntoView({ block: "nearest" });
+    onHighlight(options[at]?.name ?? null);
+  }
+
+  async function pick({ name, isNew }) {
+    if (isNew) await addClass(name);
+    onPick(name);
+  }
+
+  function onkeydown(event) {
+    if (event.isComposing) return;
+    if (event.key === "ArrowDown") highlight(Math.min(at + 1, options.length - 1));
+    else if (event.key === "ArrowUp") highlight(Math.max(at - 1, -1));
+    else if (event.key !== "Enter") return;
+    else if (at >= 0 && !event.repeat) pick(options[at]);
+    event.preventDefault();
+    event.stopPropagation();
+  }
+
+  update();
+  return { element: h("div.picker", input, list), input };
+}
+
+/** Ask for a question's true class in a dialog. Resolves to an answer, or to null. */
+export async function askClass(question) {
+  const label = await modal("naming", (close) => [
+    showItem(question.item),
+    classPicker({ mayAdd: question.purpose === "train", onPick: close }).element,
+  ]);
+  return label === null ? null : { kind: "label", label };
+}
