@@ -34,7 +34,7 @@ class Comparison:
         return self.peer_seconds / self.seconds
 
 
-def compare_images(folder: Path, count: int = 192, name: str | None = None, turns: int = 3) -> Comparison:
+def compare_images(folder: Path, count: int = 64, name: str | None = None, turns: int = 2) -> Comparison:
     import torch
     from PIL import Image
     from transformers import AutoImageProcessor, AutoModel
@@ -43,7 +43,8 @@ def compare_images(folder: Path, count: int = 192, name: str | None = None, turn
     encoder = choose_encoder(items, name=name)
     device = "cuda" if torch.cuda.is_available() else "cpu"
     processor = AutoImageProcessor.from_pretrained(encoder.name)
-    model = AutoModel.from_pretrained(encoder.name).eval().to(device)
+    model = AutoModel.from_pretrained(encoder.name)
+    model = getattr(model, "vision_model", model).eval().to(device)
 
     def plain_loop(items: Items) -> np.ndarray:
         vectors = []
@@ -58,7 +59,7 @@ def compare_images(folder: Path, count: int = 192, name: str | None = None, turn
     return Comparison("Embedding images", "a plain transformers loop", len(items), *timed)
 
 
-def compare_texts(table: Path, count: int = 2000, name: str | None = None, turns: int = 3) -> Comparison:
+def compare_texts(table: Path, count: int = 1000, name: str | None = None, turns: int = 2) -> Comparison:
     from sentence_transformers import SentenceTransformer
 
     items = _sample(table, count)

@@ -8,3 +8,4 @@ MAX_TEXT_CHARACTERS = 1_000_000
 MAX_REQUEST_BYTES = 4_000_000
 MAX_NAME_CHARACTERS = 1_000  # an id, a label or a group
 MAX_CATEGORIES = 200  # in one column of a table; rarer values share one encoding
+MAX_TABLE_BYTES = 2_000_000_000

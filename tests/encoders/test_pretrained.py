@@ -129,3 +129,20 @@ def test_images_equal_the_plain_loop_around_broken_files(tmp_path, family):
     expected = output.last_hidden_state[:, 0] if family == "vit" else output.pooler_output.flatten(1)
     assert [problem.id for problem in problems] == ["09.png"]
     assert_same_direction(np.delete(vectors, 9, axis=0), np.delete(expected.numpy(), 9, axis=0))
+
+
+def test_a_model_that_was_saved_over_is_noticed(bert, texts, tmp_path):
+    folder = bert[0]
+    encoder = choose_encoder(texts, name=str(folder))
+    transformers.BertModel(transformers.BertConfig.from_pretrained(folder)).save_pretrained(folder)
+    assert choose_encoder(texts, name=str(folder)).spec() != encoder.spec()
+    with pytest.raises(ShoreupError, match="has changed"):
+        encoder.encode(texts)
+    with pytest.raises(ShoreupError, match="has changed"):
+        export_encoder(encoder, tmp_path / "export")
+
+
+def test_missing_weights_are_never_filled_at_random(bert, texts):
+    transformers.BertConfig.from_pretrained(bert[0], num_hidden_layers=2).save_pretrained(bert[0])
+    with pytest.raises(ShoreupError, match="has no weights for"):
+        choose_encoder(texts, name=str(bert[0])).encode(texts)

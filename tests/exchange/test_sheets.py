@@ -141,3 +141,11 @@ def test_the_wrong_file(tmp_path):
         read(tmp_path, "id,label\n1,cat\n")
     with pytest.raises(ShoreupError, match="Cannot tell the format"):
         write_sheet(tmp_path / "batch.pdf", QUESTIONS, CLASSES)
+
+
+@pytest.mark.parametrize(("labels", "doubted"), [(["1.1"], 1), (["'1.1"], 0), (["1.1", "1.10"], 0), (["2"], 0)])
+def test_a_class_that_a_spreadsheet_may_have_made_of_another(tmp_path, labels, doubted):
+    (tmp_path / "a.csv").write_text("question,label\n" + "".join(f"q-{i},{label}\n" for i, label in enumerate(labels)))
+    answers, problems = read_answers(tmp_path / "a.csv", ["1.1", "1.10", "2"])
+    assert [answer.label for answer in answers] == [label.lstrip("'") for label in labels]
+    assert len(problems) == doubted

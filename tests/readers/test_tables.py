@@ -46,6 +46,8 @@ SPELLINGS = {
     "unicode text": separated(ROWS, delimiter="\t").encode("utf-16"),
     "title": "Export, May\n\n" + separated(ROWS, delimiter=";"),
     "details": separated([["Exported", "May"], ["ID", "12"], [], *ROWS]),
+    "code fence": f"```csv\n{separated(ROWS)}```\n",
+    "garbled mark": "ï»¿" + separated(ROWS),
     "separator line": "sep=;\n" + separated(ROWS, delimiter=";"),
     "two headers": separated([["key", "content", "class"], *ROWS]),
     "empty rows": separated([*ROWS[:2], [], ["", "", ""], ["  "], *ROWS[2:], ["", "", ""]]),
@@ -195,3 +197,14 @@ def test_digests_follow_content_alone(tmp_path):
 def test_rows_are_numbered_as_in_a_spreadsheet(tmp_path):
     (tmp_path / "a.csv").write_text('Title\n\na,b\n1,"two\nlines"\n\n2,c\n')
     assert read_table(tmp_path / "a.csv").row_numbers.tolist() == [4, 6]
+
+
+def test_a_table_past_the_limit_is_refused_unread(tmp_path, monkeypatch):
+    book = openpyxl.Workbook()
+    book.active.append(["a" * 30_000, "b" * 30_000])
+    book.save(tmp_path / "packed.xlsx")
+    (tmp_path / "long.csv").write_text("a\n" * 30_000)
+    monkeypatch.setattr("shoreup.readers.formats.MAX_TABLE_BYTES", 50_000)
+    for name in ("packed.xlsx", "long.csv"):
+        with pytest.raises(ShoreupError, match="limit for a table is 50,000"):
+            read_table(tmp_path / name)

@@ -15,15 +15,13 @@ from shoreup.encoders.text import TextEncoder
 from shoreup.errors import ShoreupError
 from shoreup.readers import Items
 
-DEFAULT_IMAGE_ENCODER = "facebook/dinov2-small"
-DEFAULT_TEXT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+DEFAULT_IMAGE_ENCODER = "google/siglip-base-patch16-224"
+DEFAULT_TEXT_ENCODER = "sentence-transformers/distiluse-base-multilingual-cased-v2"
 
 _TYPES: dict[str, type[Encoder]] = {
     encoder.type: encoder for encoder in (GivenEmbeddings, TableEncoder, Pixels, ImageEncoder, TextEncoder)
 }
 _EXPORTED_FOLDER = "encoder"
-# A model's folder may also hold training state, other formats, or the user's data.
-_MODEL_FILES = ("*.json", "*.safetensors", "pytorch_model*.bin", "vocab.txt", "merges.txt", "*.model")
 
 
 def choose_encoder(*inputs: Items, name: str | None = None) -> Encoder:
@@ -69,14 +67,9 @@ def export_encoder(encoder: Encoder, folder: Path) -> dict[str, Any]:
     """A spec that works on another machine. A model that is not on the hub is copied into `folder`."""
     if not isinstance(encoder, Pretrained) or encoder.revision is not None:
         return encoder.spec()
-    home = Path(encoder.model)
-    if not home.is_dir():
-        raise ShoreupError(f"The encoder's folder {home} is gone. Put it back, and export again.")
-    modules = [module["path"] for module in encoder.settings("modules.json") or []]
-    for part in {"", *(Path(module).name for module in modules)} - {".."}:
-        for file in (file for pattern in _MODEL_FILES for file in (home / part).glob(pattern)):
-            if file.suffix != ".bin" or not any((home / part).glob("*.safetensors")):
-                copy = Path(folder, _EXPORTED_FOLDER, part, file.name)
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, copy)
+    encoder.check_unchanged()
+    for file in encoder.local_files():
+        copy = Path(folder, _EXPORTED_FOLDER, file)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(encoder.model / file, copy)
     return replace(encoder, model=_EXPORTED_FOLDER).spec()

@@ -47,9 +47,9 @@ class _Network:
 
         self.device, self.precision = device_and_precision()
         with loading(encoder.model):
+            model = encoder.load_network(transformers.AutoModel, self.precision)
             self.processor = processor = encoder.load(transformers.AutoImageProcessor, backend="pil")
-            model = encoder.load(transformers.AutoModel, dtype=self.precision)
-            self.model = getattr(model, "vision_model", model).eval().to(self.device, memory_format=torch.channels_last)
+            self.model = getattr(model, "vision_model", model).to(self.device, memory_format=torch.channels_last)
             mean, std = (processor.image_mean, processor.image_std) if processor.do_normalize else (0.0, 1.0)
             mean, std = (torch.tensor(value, device=self.device).reshape(-1, 1, 1) for value in (mean, std))
             self.gain, self.offset = (processor.rescale_factor if processor.do_rescale else 1) / std, -mean / std

@@ -1,23 +1,30 @@
 """What the pretrained image and text encoders share: finding the files, and choosing the device and the precision."""
 
+import hashlib
 import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from shoreup.encoders.base import Encoder
-from shoreup.errors import ShoreupError, require
+from shoreup.errors import ShoreupError, require, some
+from shoreup.readers.digests import digest_file
+
+# A model's folder may also hold training state, other formats, or the user's data.
+_MODEL_FILES = ("*config*.json", "modules.json", "tokenizer.json", "*tokens*.json", "vocab.*", "merges.txt", "*.model")
+_UNUSED = ("pooler", "mask_token", "num_batches_tracked")
 
 
 @dataclass(frozen=True)
 class Pretrained(Encoder):
-    """`model` is a name on the Hugging Face hub, pinned to the commit `revision`, or a folder, with no revision."""
+    """`model` is a name on the Hugging Face hub, pinned to the commit `revision`, or a folder, pinned to `digest`."""
 
     model: str
-    revision: str | None
+    revision: str | None = None
+    digest: str | None = None
 
     @property
     def name(self) -> str:
@@ -27,7 +34,11 @@ class Pretrained(Encoder):
     def locate(cls, name: str) -> Self:
         folder = Path(name).expanduser()
         if folder.is_dir():
-            return cls(str(folder.resolve()), None)
+            if not (folder / "config.json").is_file():
+                raise ShoreupError(f"{folder} has no config.json. Give the folder that save_pretrained wrote.")
+            local = cls(str(folder.resolve()))
+            with loading(name):
+                return replace(local, digest=local._digest())
         require("transformers", "torch", f"The encoder {name}")
         from huggingface_hub import hf_hub_download
 
@@ -36,15 +47,13 @@ class Pretrained(Encoder):
 
     def file(self, name: str) -> Path | None:
         """One of the model's files, fetched if need be. None if the model has no such file."""
-        if self.revision is None:
-            return path if (path := Path(self.model, name)).is_file() else None
-        from huggingface_hub import hf_hub_download
-        from huggingface_hub.errors import RemoteEntryNotFoundError
+        folder = self.model
+        if self.revision is not None:
+            from huggingface_hub import snapshot_download
 
-        try:
-            return Path(hf_hub_download(self.model, name, revision=self.revision))
-        except RemoteEntryNotFoundError:
-            return None
+            # Asking for the one file would not tell its absence from a network fault, on a mirror or offline.
+            folder = snapshot_download(self.model, revision=self.revision, allow_patterns=["config.json", name])
+        return path if (path := Path(folder, name)).is_file() else None
 
     def settings(self, name: str) -> Any:
         path = self.file(name)
@@ -53,6 +62,38 @@ class Pretrained(Encoder):
     def load(self, auto_class: Any, **options: Any) -> Any:
         """Code that comes with a model is never run."""
         return auto_class.from_pretrained(self.model, revision=self.revision, trust_remote_code=False, **options)
+
+    def load_network(self, auto_class: Any, precision: Any) -> Any:
+        """Refuse any network that would not give the vectors that it gave before."""
+        from huggingface_hub.utils import disable_progress_bars, enable_progress_bars
+
+        self.check_unchanged()
+        enable_progress_bars()  # the first download takes a while
+        network, report = self.load(auto_class, dtype=precision, output_loading_info=True)
+        disable_progress_bars()
+        if missing := sorted(name for name in report["missing_keys"] if not any(part in name for part in _UNUSED)):
+            raise ShoreupError(f"The encoder {self.model} has no weights for {some(missing, 3)}. Choose another.")
+        return network.eval()
+
+    def check_unchanged(self) -> None:
+        if self.digest is not None and self.digest != self._digest():
+            raise ShoreupError(
+                f"The encoder in {self.model} has changed or gone, so its vectors would not match the earlier ones. "
+                "Put the earlier model back, or start a new project with this one."
+            )
+
+    def local_files(self) -> list[Path]:
+        """The files that make up a model in a folder, as paths below it."""
+        home = Path(self.model)
+        files = []
+        for part in {"", *(Path(module["path"]).name for module in self.settings("modules.json") or [])} - {".."}:
+            weights = list((home / part).glob("*.safetensors*")) or list((home / part).glob("pytorch_model*"))
+            files += weights + [file for pattern in _MODEL_FILES for file in (home / part).glob(pattern)]
+        return sorted({file.relative_to(home) for file in files}, key=Path.as_posix)
+
+    def _digest(self) -> str:
+        parts = [(file.as_posix(), digest_file(str(self.model / file))) for file in self.local_files()]
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 
 @contextmanager
@@ -85,7 +126,9 @@ def device_and_precision() -> tuple[Any, Any]:
 
     full = os.environ.get("SHOREUP_PRECISION") == "float32"
     if torch.cuda.is_available():
-        return torch.device("cuda"), torch.float32 if full else torch.float16
+        # Some networks overflow float16, and bfloat16 has the range of float32.
+        half = torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+        return torch.device("cuda"), torch.float32 if full else half
     if torch.backends.mps.is_available():
         return torch.device("mps"), torch.float32 if full else torch.float16
     native = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()

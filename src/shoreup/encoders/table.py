@@ -71,8 +71,10 @@ class TableEncoder(Encoder):
         return cls(columns, left_out)
 
     def _encode(self, items: Items) -> tuple[np.ndarray, dict[int, str]]:
-        blocks, reasons = [], {}
-        for column, cells in zip(self.columns, _cells(items, [c["name"] for c in self.columns]).T, strict=True):
+        blocks = []
+        table = _cells(items, [column["name"] for column in self.columns])
+        reasons = dict.fromkeys(np.flatnonzero((table == "").all(axis=1)).tolist(), "all its values are empty")
+        for column, cells in zip(self.columns, table.T, strict=True):
             if "categories" in column:
                 blocks.append(_one_hot(cells, column["categories"]))
                 continue

@@ -48,9 +48,9 @@ class _Network:
         transformers = import_transformers(encoder.model)
         self.device, self.precision = device_and_precision()
         with loading(encoder.model):
+            model = encoder.load_network(transformers.AutoModel, self.precision)
             self.tokenizer = encoder.load(transformers.AutoTokenizer)
-            model = encoder.load(transformers.AutoModel, dtype=self.precision)
-            self.model = (model.get_encoder() if model.config.is_encoder_decoder else model).eval().to(self.device)
+            self.model = (model.get_encoder() if model.config.is_encoder_decoder else model).to(self.device)
             settings = encoder.settings("sentence_bert_config.json") or {}
             self.most_tokens = settings.get("max_seq_length") or min(self.tokenizer.model_max_length, _MOST_TOKENS)
             self.lower_case = settings.get("do_lower_case", False)

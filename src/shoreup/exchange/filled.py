@@ -7,6 +7,7 @@ from shoreup.errors import ShoreupError, some
 from shoreup.exchange import label_studio
 from shoreup.exchange.answers import Answer, Entry, interpret
 from shoreup.readers import Table, read_table
+from shoreup.readers.names import Names
 
 _COLUMNS = ("question", "answer", "label", "class")
 
@@ -27,7 +28,25 @@ def read_answers(path: str | Path, classes: Sequence[str], allow_new: bool = Fal
             )
         else:
             entries = _sheet_entries(table)
-    return interpret(entries, classes, allow_new)
+    answers, problems = interpret(entries, classes, allow_new)
+    return answers, problems + (_renumbered(entries, classes) if path.suffix.lower() in (".csv", ".tsv") else [])
+
+
+def _renumbered(entries: list[Entry], classes: Sequence[str]) -> list[str]:
+    """A spreadsheet saves 1.10 as 1.1. If both are classes, only a 1.10 elsewhere in the file shows that it did not."""
+    names = Names(classes)
+    typed = {cell for entry in entries for cell in (entry.label, entry.focus)}
+    doubtful = {}
+    for label in typed:
+        twins = names.fitting(label)
+        if twins[:1] == [label] and not any(map(str.isalpha, label)) and typed.isdisjoint(twins[1:]):
+            doubtful[label] = twins[1:]
+    return [
+        f"{entry.place}: a spreadsheet also saves {some(doubtful[entry.label])} as {entry.label}. "
+        f"Write '{entry.label} with the apostrophe if that is meant, or ask for the sheet as .xlsx."
+        for entry in entries
+        if doubtful.get(entry.label)
+    ]
 
 
 def _sheet_entries(table: Table) -> list[Entry]:

@@ -5,12 +5,14 @@ import io
 import json
 import re
 import warnings
+import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from shoreup.errors import ShoreupError
+from shoreup.limits import MAX_TABLE_BYTES
 
 Rows = Iterator[tuple[int, list[str]]]
 
@@ -20,9 +22,18 @@ _SAMPLE_LINES = 200
 _NO_SEPARATOR = "\x1f"
 
 
+def check_size(path: Path, size: int) -> None:
+    if size > MAX_TABLE_BYTES:
+        raise ShoreupError(
+            f"{path} holds {size:,} bytes, and the limit for a table is {MAX_TABLE_BYTES:,}. "
+            "Use a sample of it, or give embeddings as .npy files, which may be of any size."
+        )
+
+
 def read_text(path: Path) -> str:
     from charset_normalizer import from_bytes
 
+    check_size(path, path.stat().st_size)
     # Given a real sample to judge by, it takes one small UTF-8 file in ten for a code page. So it gets none.
     matches = from_bytes(path.read_bytes(), steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
     decoded = matches.best()
@@ -53,6 +64,8 @@ def separated_rows(path: Path, text: str, names: set[str]) -> Rows:
     """CSV and its kin. Quotes are strict, because a quote that is never closed would swallow the rows after it."""
     csv.field_size_limit(2**31 - 1)
     lines = io.StringIO(text, newline=None).readlines()
+    if lines and lines[0].startswith("```"):  # pasted from a chat or a README
+        lines = ["\n" if line.startswith("```") else line for line in lines]
     separator = _separator([line for line in lines[:_SAMPLE_LINES] if line.strip()], names)
     dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": True, "strict": True}
     if separator in ("\t", _NO_SEPARATOR) and not _quotes_pair_up(lines, dialect):
@@ -95,8 +108,12 @@ def workbook_sheets(path: Path) -> Iterator[Rows]:
     import openpyxl
 
     try:
+        with zipfile.ZipFile(path) as archive:
+            check_size(path, sum(member.file_size for member in archive.infolist()))
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions that are of no use here
             book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
+    except ShoreupError:
+        raise
     except Exception as error:  # a damaged archive fails in many ways
         raise _damaged_workbook(path, error) from None
     for sheet in book.worksheets:
@@ -144,6 +161,7 @@ def parquet_rows(path: Path) -> Rows:
 
     import duckdb
 
+    check_size(path, path.stat().st_size)
     try:
         with duckdb.connect() as database:
             result = database.execute("SELECT COLUMNS(*)::VARCHAR FROM read_parquet(?)", [glob.escape(str(path))])

@@ -33,5 +33,9 @@ class Names:
         for spelling in (typed, typed.strip()):
             if spelling in self._exact:
                 return spelling
-        fitting = self._loose.get(_loose_key(typed), [])
+        fitting = self.fitting(typed)
         return fitting[0] if len(fitting) == 1 else None
+
+    def fitting(self, typed: str) -> list[str]:
+        """Every name that differs from this one only in its spelling, the shortest first."""
+        return sorted(self._loose.get(_loose_key(typed), []), key=lambda name: (len(name), name))

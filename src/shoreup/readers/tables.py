@@ -16,6 +16,7 @@ from shoreup.readers.names import Names, fold
 
 TEXT = np.dtypes.StringDType()
 
+_GARBLED_MARK = "ï»¿"  # the byte-order mark, once a spreadsheet has taken it for text
 _HEADER_SEARCH_ROWS = 60
 _CHUNK_CELLS = 200_000
 
@@ -48,6 +49,7 @@ def read_table(path: str | Path, expected: Collection[str] = ()) -> Table:
     if suffix in (".xls", ".ods", ".numbers"):
         raise ShoreupError(f"{path} is in a format that shoreup does not read. Save it as .xlsx or CSV.")
     try:
+        path.stat()
         if suffix in (".xlsx", ".xlsm"):
             return _from_workbook(path, names)
         if suffix in (".jsonl", ".ndjson", ".json", ".parquet", ".pq"):
@@ -100,7 +102,7 @@ def _split_at_header(
 
 
 def _collect(path: Path, header: list[str], rows: formats.Rows, notes: tuple[str, ...]) -> Table:
-    header = [name.strip() for name in header]
+    header = [name.removeprefix(_GARBLED_MARK).strip() for name in header]
     if not any(header):
         raise ShoreupError(f"{path} is empty. It should hold a row of column names, then one row for each item.")
     if len(header) > MAX_FEATURES:
@@ -110,13 +112,19 @@ def _collect(path: Path, header: list[str], rows: formats.Rows, notes: tuple[str
     named = [position for position, name in enumerate(header) if name]
     numbers: list[np.ndarray] = [np.empty(0, int)]
     blocks: list[np.ndarray] = [np.empty((0, len(named)), TEXT)]
+    unnamed: set[int] = set()
     fitted = _fit_to_header(path, rows, len(header))
     while chunk := list(islice(fitted, 1 + _CHUNK_CELLS // len(header))):
         block = np.array([row for _, row in chunk], TEXT)
-        block = np.strings.strip(block if len(named) == len(header) else block[:, named])
+        if len(named) < len(header):
+            unnamed.update(np.flatnonzero((block != "").any(axis=0) & np.equal(header, "")).tolist())
+            block = block[:, named]
+        block = np.strings.strip(block)
         filled = (block != "").any(axis=1)
         blocks.append(block if filled.all() else block[filled])
         numbers.append(np.array([number for number, _ in chunk])[filled])
+    if lost := [position + 1 for position in sorted(unnamed) if position]:  # the first is a saved index
+        notes += (f"{path.name}: column {some(lost)} has no name, and was left out.",)
     return Table(path, tuple(header[i] for i in named), np.concatenate(blocks), np.concatenate(numbers), notes)
 
 
