@@ -1,7 +1,7 @@
 """Did the answers help, was anything harmed, and would more help? Statistics on arrays alone."""
 
 from shoreup.audit.design import BLANK, SKIPPED, Comparison, Design, Sample, plan
-from shoreup.audit.forecast import Need, Outlook, need_for_accuracy, need_for_class, outlook
+from shoreup.audit.forecast import Need, Outlook, fewest_groups, need_for_accuracy, need_for_class, outlook
 from shoreup.audit.stopping import Advice, Trial, advise
 from shoreup.audit.verdicts import Change, Findings, Interval, Verdict, judge
 
@@ -20,6 +20,7 @@ __all__ = [
     "Trial",
     "Verdict",
     "advise",
+    "fewest_groups",
     "judge",
     "need_for_accuracy",
     "need_for_class",

@@ -3,80 +3,85 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
-from shoreup.audit.design import SKIPPED, Design, Sample
+from shoreup.audit.design import SKIPPED, Comparison, Design, Sample
 from shoreup.audit.resampling import Scope, kinds
 from shoreup.audit.verdicts import Change, Verdict, focus_bar, judge_accuracy, judge_class
 
 GROWTH = 1.4  # from one size of audit that is tried to the next
+COPIES, MOST_COPIED = (2, 3, 5, 9, 16), 30_000
 GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly over (0, 1)
 
 
 @dataclass(frozen=True)
 class Need:
-    """About what it takes. One of the two is 0."""
+    """About what a verdict takes. Either `answers` or `items` is 0."""
 
     answers: int  # more answers from the items at hand
     items: int  # more items to audit, as all the answers that those at hand could give are too few
+    enough: bool = True  # False if even that many items would not do
 
 
 @dataclass(frozen=True)
 class Outlook:
-    """What an audit could show about a focus class, known before any answer."""
+    """What an audit could show, known before any answer."""
 
-    differing: int  # items that just one of the models puts in the class
+    differing: int  # items on which the models differ
     groups: int  # that those are in
-    answers: int | None  # the fewest that show a gain if the new model is always right; None if no number does
-    items: int  # if none does: about how many more items would give it a chance
+    need: Need  # to show a gain, if the new model is always right
 
 
-def outlook(design: Design, column: int) -> Outlook:
+def fewest_groups(n_focus: int) -> int:
+    """How many groups must change for the better, with none for the worse, before a gain is called."""
+    return math.ceil(-math.log2(focus_bar(n_focus)))
+
+
+def outlook(design: Design, column: int | None) -> Outlook:
+    """For a focus class, or with None for the accuracy over all items."""
     comparison, bar = design.comparison, focus_bar(len(design.comparison.focus))
-    differing = comparison.differing(column)
-    groups = len(np.unique(comparison.groups[differing]))
+    differing = comparison.before != comparison.after if column is None else comparison.differing(column)
 
     def shows_gain(sample: Sample) -> bool:
-        return any(change.verdict == Verdict.IMPROVED for change in judge_class(sample, column, bar).values())
+        changes = [judge_accuracy(sample, "all", bar)] if column is None else judge_class(sample, column, bar).values()
+        return any(change.verdict == Verdict.IMPROVED for change in changes)
 
-    answers = _first_size(design, comparison.after, 0, shows_gain)
-    growth = (1 - math.log2(bar)) / max(groups, 1)  # a run of that many heads is rarer than the bar
-    return Outlook(int(differing.sum()), groups, answers, 0 if answers else _more_items(design, growth))
+    need = _need(design, comparison.after, 0, shows_gain)
+    return Outlook(int(differing.sum()), len(np.unique(comparison.groups[differing])), need)
 
 
 def need_for_class(design: Design, sample: Sample, column: int, metric: str) -> Need:
     """What would settle a focus class's verdict, if the answers went on as they have."""
     comparison, bar = design.comparison, focus_bar(len(design.comparison.focus))
     labels = _filled_in(design, sample, kinds(comparison.before == column, comparison.after == column))
-    return _need(design, sample, labels, lambda larger: judge_class(larger, column, bar)[metric])
+    return _settle(design, sample, labels, lambda larger: judge_class(larger, column, bar)[metric])
 
 
 def need_for_accuracy(design: Design, sample: Sample, scope: Scope) -> Need:
     before, after, focus = design.comparison.before, design.comparison.after, design.comparison.focus
     labels = _filled_in(design, sample, 2 * kinds(np.isin(before, focus), np.isin(after, focus)) + (before != after))
-    return _need(design, sample, labels, lambda larger: judge_accuracy(larger, scope, focus_bar(len(focus))))
+    return _settle(design, sample, labels, lambda larger: judge_accuracy(larger, scope, focus_bar(len(focus))))
 
 
-def _need(design: Design, sample: Sample, labels: np.ndarray, judge: Callable[[Sample], Change]) -> Need:
-    answered = len(sample.positions)
-    if size := _first_size(design, labels, answered, lambda larger: judge(larger).verdict != Verdict.TOO_FEW):
-        return Need(min(_about(size - answered), len(labels) - answered), 0)
-    whole = judge(Sample.census(design.comparison, labels))
-    assert whole.change is not None
-    middle, reach = abs(whole.change.high + whole.change.low) / 2, (whole.change.high - whole.change.low) / 2
-    stricter = NormalDist().inv_cdf(focus_bar(len(design.comparison.focus))) / NormalDist().inv_cdf(0.025)
-    return Need(0, _more_items(design, (reach / max(middle / stricter, whole.margin - middle)) ** 2))
+def _settle(design: Design, sample: Sample, labels: np.ndarray, judge: Callable[[Sample], Change]) -> Need:
+    return _need(design, labels, len(sample.positions), lambda larger: judge(larger).verdict != Verdict.TOO_FEW)
 
 
-def _first_size(design: Design, labels: np.ndarray, start: int, decides: Callable[[Sample], bool]) -> int | None:
-    size = start
+def _need(design: Design, labels: np.ndarray, answered: int, decides: Callable[[Sample], bool]) -> Need:
+    """Try ever more answers, and then ever more copies of the items, all of them answered."""
+    size, comparison = answered, design.comparison
     while size < len(labels):
-        size = min(max(_about(GROWTH * size), 20), len(labels))
+        size = min(max(_about(GROWTH * size), 20, design.inherited), len(labels))
         if decides(design.sample(labels[design.order[:size]])):
-            return size
-    return None
+            return Need(min(_about(size - answered), len(labels) - answered), 0)
+    for copies in COPIES:
+        before, after, copied = (np.tile(array, copies) for array in (comparison.before, comparison.after, labels))
+        groups = (comparison.groups + (comparison.groups.max() + 1) * np.arange(copies)[:, None]).ravel()
+        enough = decides(Sample.census(Comparison(before, after, groups, comparison.focus), copied))
+        if enough or len(copied) > MOST_COPIED:
+            break
+    return Need(0, _about(len(copied) - len(labels)), enough)
 
 
 def _filled_in(design: Design, sample: Sample, strata: np.ndarray) -> np.ndarray:
@@ -97,10 +102,6 @@ def _filled_in(design: Design, sample: Sample, strata: np.ndarray) -> np.ndarray
         labels[takers] = np.choose(outcome[donor], [said[donor], after[takers], before[takers], said[donor]])
     labels[sample.positions] = sample.labels
     return labels
-
-
-def _more_items(design: Design, growth: float) -> int:
-    return _about(len(design.comparison) * max(growth - 1, 0.25))
 
 
 def _about(number: float) -> int:

@@ -69,15 +69,15 @@ class Tally:
     """All that a sample says about one class, for each kind of item and bucket of groups."""
 
     table: np.ndarray  # (4, kinds, buckets): the weights of members, of others and of all answers; all items
-    unseen_weight: np.ndarray  # (kinds,): how many items an answered group stands for
-    group_size: float
-    known: np.ndarray  # (kinds,): whether the number of such items is known without labels
+    unseen_weight: np.ndarray  # (kinds, 1, 1), like the next two: how many items an answered group stands for
+    unseen_size: np.ndarray  # how many items of the kind a group has
+    known: np.ndarray  # whether the number of such items is known without labels
 
     def counts(self, by: Multipliers) -> Counts:
         totals = self.table.reshape(16, -1) @ by.groups[: self.table.shape[2]]
         members, others, answered, items = totals.reshape(4, 4, 1, -1)
-        unseen = by.unseen * self.unseen_weight[:, None, None]
-        scale = np.where(self.known[:, None, None], (items + by.unseen * self.group_size) / (answered + unseen), 1)
+        unseen = by.unseen * self.unseen_weight
+        scale = np.where(self.known, (items + by.unseen * self.unseen_size) / (answered + unseen), 1)
         unseen_members = unseen * _UNSEEN_IS_MEMBER
         return Counts(scale * (members + unseen_members), scale * (others + (unseen - unseen_members)))
 
@@ -116,8 +116,10 @@ def _table(
     """Sum the flagged weights of the telling answers, and count `items`, by kind and bucket."""
     groups = sample.comparison.groups
     answered, counted = groups[sample.positions[telling]], groups[items]
-    # Groups with answers carry most of the spread, so they are the first to get buckets of their own.
-    in_order = np.concatenate([np.unique(answered), np.setdiff1d(counted, answered)])
+    # Groups with answers carry most of the spread, so they are the first to get buckets of their own. The rest is
+    # left to chance: dealing out a target that is sorted by class would make the buckets alike, and the spread small.
+    shuffled = np.random.default_rng(0).permutation
+    in_order = np.concatenate([shuffled(np.unique(answered)), shuffled(np.setdiff1d(counted, answered))])
     bucket = np.zeros(len(groups), dtype=np.int64)
     bucket[in_order] = np.arange(len(in_order)) % BUCKETS
     table = np.zeros((4, 4, np.clip(len(in_order), 1, BUCKETS)), dtype=np.float32)
@@ -129,6 +131,11 @@ def _table(
 
 def _tally(sample: Sample, table: np.ndarray, places: list[np.ndarray], known: np.ndarray) -> Tally:
     """`places` marks, for each kind, the items among which an unseen group of that kind could be."""
-    size = sample.comparison.group_size
-    weights = [max((1 / sample.chances[place]).mean(), size) if place.any() else size for place in places]
-    return Tally(table, np.array(weights, dtype=np.float32), size, known)
+    comparison, sizes, weights = sample.comparison, [], []
+    for place in places:
+        # A group seldom changes as a whole. One typical group is mixed in, for a kind that has few items or none.
+        parts = np.append(np.bincount(comparison.groups[place]), comparison.group_size)
+        sizes.append(parts @ parts / parts.sum())
+        weights.append(max((1 / sample.chances[place]).mean() if place.any() else 0, sizes[-1]))
+    weight, size = np.array([weights, sizes], dtype=np.float32)[..., None, None]
+    return Tally(table, weight, size, known[:, None, None])

@@ -66,6 +66,8 @@ def init(folder: Path, **options: Any) -> None:
     say(f"  Target   {counted(counts['items'], 'item')} in {counted(counts['groups'], 'group')} ({how}){copies}")
     if counts["reserve"]:
         say(f"  Reserve  {counted(counts['reserve'], 'item')}, kept for audits and never learned from")
+        if reach := project.audit_reach():
+            say(f"           {reach}")
     elif settings.reserve is None:
         say("  Reserve  none: the target has too few groups for an audit to decide anything")
     else:

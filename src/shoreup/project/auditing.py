@@ -106,7 +106,7 @@ def _forecast(project: "Project", audit: Audit, names: Sequence[str]) -> list[st
     notes = [f"{design.inherited:,} answers from earlier audits count for this one too."] * bool(design.inherited)
     if np.array_equal(design.comparison.before, design.comparison.after):
         return [*notes, "The model predicts just what it did before, so this audit can only show where it stands."]
-    focus = zip(names, design.comparison.focus, strict=True)
+    focus = [*zip(names, design.comparison.focus, strict=True), (wording.SCOPES["all"], None)]
     return notes + [wording.forecast(name, outlook(design, column), planned) for name, column in focus]
 
 

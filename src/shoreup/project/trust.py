@@ -4,13 +4,15 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
+import numpy as np
+
 from shoreup.audit import Advice
 from shoreup.errors import ShoreupError
 from shoreup.project import advising, auditing, audits, reporting, scoring
 from shoreup.project.asking import OpenBatch, Question
 from shoreup.project.comparing import answers_at, same_model
 from shoreup.project.embedding import Progress, silent
-from shoreup.report import Measurement, Report
+from shoreup.report import Measurement, Report, wording
 
 if TYPE_CHECKING:
     from shoreup.project.project import Project
@@ -42,6 +44,11 @@ class Trust:
         typed = [] if focus is None else [focus] if isinstance(focus, str | int) else list(focus)
         names, path = list(map(self._project.find_class, typed)), None if out is None else Path(out).expanduser()
         return auditing.ask(self._project, n, names, added, path)
+
+    def audit_reach(self) -> str | None:
+        """What an audit can decide, in a sentence, if the reserve is small."""
+        target = self._project.target
+        return wording.reach(np.count_nonzero(np.bincount(target.groups[target.reserved])))
 
     def audit_questions(self) -> list[Question]:
         return self._project.pending("audit")

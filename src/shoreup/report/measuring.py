@@ -12,7 +12,7 @@ from shoreup.report.facts import Confusion, Line
 from shoreup.report.wording import SCOPES, describe
 
 CONFUSIONS = 8
-EXAMPLES = 12
+EXAMPLES = 14
 
 
 def lines(design: Design, sample: Sample, classes: Sequence[str]) -> list[Line]:

@@ -97,7 +97,7 @@ def _flat(line: Line) -> dict[str, Any]:
     for name, interval in {"before": line.before, "after": line.after, "change": line.change}.items():
         figures = (interval.value, interval.low, interval.high) if interval else (None, None, None)
         row |= dict(zip((name, f"{name}_low", f"{name}_high"), figures, strict=True))
-    return row | {"more_answers": line.need and line.need.answers, "more_items": line.need and line.need.items}
+    return row | {"to_settle": wording.need(line.need)}
 
 
 def _examples(source: str, evidence: Evidence) -> Iterator[dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from shoreup.audit import Interval, Need, Outlook, Verdict
+from shoreup.audit import Interval, Need, Outlook, Verdict, fewest_groups
 from shoreup.audit.verdicts import ACCURACY_MARGIN, CLASS_MARGIN
 from shoreup.report.facts import Line, Measurement
 
@@ -46,7 +46,14 @@ def change_range(line: Line) -> str:
 def need(need: Need | None) -> str:
     if need is None:
         return ""
-    return f"about {need.answers:,} more answers" if need.answers else f"about {need.items:,} more items to audit"
+    if need.answers:
+        return f"about {need.answers:,} more answers"
+    return f"{'about' if need.enough else 'over'} {need.items:,} more items"
+
+
+def harmless(line: Line) -> bool:
+    """Whether a loss beyond the margin is ruled out, whatever the verdict on a gain."""
+    return line.change is not None and line.change.low > -line.margin
 
 
 def why_undefined(line: Line) -> str:
@@ -61,7 +68,7 @@ def describe(line: Line) -> str:
     if "?" not in (before := level(line.before), after := level(line.after)):
         parts.insert(0, f"{before} to {after}")
     if line.need:
-        parts.append(f"{need(line.need)} may settle it")
+        parts.append(f"settling it takes {need(line.need)}")
     return "; ".join(parts)
 
 
@@ -76,22 +83,24 @@ def headline(measurement: Measurement) -> list[str]:
     """Two sentences: did it work, and was anything harmed?"""
     lines = [line for line in measurement.lines if line.verdict]
     focus = [line for line in lines if line.part == "focus"]
-    totals = {line.name: line.verdict for line in lines if line.part == "together"}
+    totals = {line.name: line for line in lines if line.part == "together"}
     gains = _grouped([line for line in focus if line.verdict == Verdict.IMPROVED])
     if gains:
         worked = f"Improved: {gains}."
-    elif totals.get(SCOPES["focus"]) == Verdict.IMPROVED:
+    elif SCOPES["focus"] in totals and totals[SCOPES["focus"]].verdict == Verdict.IMPROVED:
         worked = "The focus classes improved together, though no single one can be shown to."
+    elif totals[SCOPES["all"]].verdict == Verdict.IMPROVED:
+        worked = "Overall accuracy improved, though no focus class can be shown to."
     elif any(line.verdict == Verdict.TOO_FEW for line in focus):
         worked = "Too few to tell whether the focus classes improved."
     else:
         worked = "The focus classes did not improve."
     if losses := _grouped([line for line in lines if line.verdict == Verdict.HARMED]):
         return [worked, f"Harmed: {losses}."]
-    if totals[SCOPES["others"]] == Verdict.TOO_FEW:
+    if not harmless(others := totals[SCOPES["others"]]):
         return [worked, "No harm was found, but it is not ruled out."]
-    gained = totals[SCOPES["others"]] == Verdict.IMPROVED
-    return [worked, f"Taken together, the other classes {'improved' if gained else 'show no real change'}."]
+    gained = others.verdict == Verdict.IMPROVED
+    return [worked, f"Taken together, the other classes {'improved' if gained else 'came to no real harm'}."]
 
 
 def near_misses(measurement: Measurement) -> bool:
@@ -113,8 +122,22 @@ def forecast(name: str, outlook: Outlook, planned: int) -> str:
         return f"{name}: the two models agree on every item here, so no gain or harm can be shown."
     groups = f" in {counted(outlook.groups, 'group')}" * (outlook.groups < outlook.differing)
     seen = f"{name}: the two models differ on {counted(outlook.differing, 'item')}{groups}."
-    if outlook.answers is None:
-        return f"{seen} No number of answers can show a gain: that takes {outlook.items:,} more items or so, at best."
-    if outlook.answers > planned:
-        return f"{seen} {planned:,} answers cannot show a gain: that takes about {outlook.answers:,}, at best."
+    if outlook.need.items:
+        return f"{seen} No number of answers can show a gain: at best that takes {need(outlook.need)}."
+    if outlook.need.answers > planned:
+        return f"{seen} {planned:,} answers cannot show a gain: at best that takes about {outlook.need.answers:,}."
     return f"{seen} {planned:,} answers can show a clear gain."
+
+
+def reach(groups: int) -> str | None:
+    """What a small reserve can decide, before any model has been taught."""
+    overall = fewest_groups(n_focus=3) / max(groups, 1)
+    if not groups or overall / 0.2 <= 0.03:
+        return None
+    if overall > 0.1:
+        shown = "only a very large change"
+    else:
+        shown = (
+            f"no gain under {100 * overall:.1f} points overall, or of 20 points in a class under {overall / 0.2:.0%}"
+        )
+    return f"With {counted(groups, 'group')}, an audit can show {shown}. For more, raise --reserve or add items later."
