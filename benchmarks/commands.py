@@ -86,10 +86,8 @@ def main() -> None:
         runs["status"].append(measure(*shoreup, "status", project))
         runs["--help"].append(measure(*shoreup, "--help"))
 
-    size = sum(file.stat().st_size for file in project.rglob("*")) / 1e9
-    print(
-        f"{options.rows:,} x {real['X'].shape[1]}: the pool has {pool.stat().st_size / 1e9:.2f} GB, the project {size:.2f} GB"
-    )
+    pool_size, project_size = pool.stat().st_size / 1e9, sum(file.stat().st_size for file in project.rglob("*")) / 1e9
+    print(f"{options.rows:,} rows: the pool has {pool_size:.2f} GB, and the project {project_size:.2f} GB")
     print(f"{'':26} {'seconds':>8} {'ratio':>7} {'CPU':>8} {'ratio':>7} {'GB':>6}")
     unit = np.median(runs[BESIDE], axis=0)
     for name, measured in runs.items():

@@ -91,7 +91,9 @@ TASKS: dict[str, Callable[[Path, Path], Task]] = {
 def predictions(task: Task, work: Path, stage: str) -> tuple[list[str], list[str]]:
     """Export the model as it is now. Return the held-out items' true classes and its predictions."""
     shoreup("export", work / "project", "--out", work / f"model-{stage}")
-    shoreup("predict", work / f"model-{stage}", task.held_out, "--out", work / f"{stage}.csv")
+    shoreup(
+        "predict", work / f"model-{stage}", task.held_out, "--cache", work / "cache", "--out", work / f"{stage}.csv"
+    )
     rows = read_csv(work / f"{stage}.csv")
     return [task.truth[row["id"]] for row in rows], [row["label"] for row in rows]
 

@@ -155,11 +155,8 @@ def main() -> None:
         multiprocessing.set_start_method("forkserver")
         multiprocessing.set_forkserver_preload(["shoreup.project", "sklearn.linear_model", "duckdb", "rich.progress"])
 
-    rng, kinds, tally = (
-        np.random.default_rng(options.seed),
-        ["init", "import", "export again", "import", "export"],
-        Counter[tuple[str, str, bool]](),
-    )
+    rng, kinds = np.random.default_rng(options.seed), ["init", "import", "export again", "import", "export"]
+    tally: Counter[tuple[str, str, bool]] = Counter()  # by mishap, command, and whether it was cut short
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory(dir=options.small_disk) as stage:
         trials = Trials(Path(home), Path(stage) / "stage")
         seconds = {kind: attempt(trials.prepare(kind))[1] for kind in dict.fromkeys(kinds)}
@@ -174,9 +171,8 @@ def main() -> None:
             trials.check(kind, commands, acknowledged)
             tally["full disk", kind, acknowledged < len(commands)] += 1
     for mishap, kind in sorted({key[:2] for key in tally}):
-        print(
-            f"{mishap:10} {kind:13} {tally[mishap, kind, True]:4} cut short, {tally[mishap, kind, False]:4} finished first"
-        )
+        cut, finished = tally[mishap, kind, True], tally[mishap, kind, False]
+        print(f"{mishap:10} {kind:13} {cut:4} cut short, {finished:4} finished first")
     print("Nothing acknowledged was lost, nothing was half done, and every command finished when run again.")
 
 

@@ -25,6 +25,9 @@ def test_an_export_predicts_from_raw_files_as_the_project_did(tmp_path):
     predicted = shoreup.load((tmp_path / "model").rename(tmp_path / "moved")).predict_files(tmp_path / "target")
     np.testing.assert_allclose(predicted.proba[:18], expected, atol=1e-5)
     assert (predicted.labels[18], predicted.problems[0].id) == ("", "owl/z.jpg")
+    for name, options in {"plain": [], "cached": ["--cache", tmp_path / "cache"]}.items():
+        run("predict", tmp_path / "moved", tmp_path / "target", *options, "--out", tmp_path / f"{name}.csv")
+        assert [row["label"] for row in read_csv(tmp_path / f"{name}.csv")] == predicted.labels.tolist()
     assert {path.suffix for path in (tmp_path / "moved").rglob("*") if path.is_file()} == {".json", ".npy"}
 
 

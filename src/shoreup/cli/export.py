@@ -55,9 +55,16 @@ def export(folder: Path, out: Path, audited: int | None) -> None:
 @click.option("--predictions", type=PATH, metavar="FILE", help="Your own model's probabilities, if MODEL corrects it.")
 @click.option("--features", type=PATH, metavar="FILE", help="Your own embeddings, if the project ran on them.")
 @click.option("--all", "every_class", is_flag=True, help="Add a column with the probability of each class.")
+@click.option("--cache", type=PATH, metavar="FOLDER", help="Cache embeddings here, to resume or to try another model.")
 @click.option("--out", type=PATH, metavar="FILE", default="predictions.csv", show_default=True, help="A CSV file.")
 def predict(
-    model: Path, path: Path, predictions: Path | None, features: Path | None, every_class: bool, out: Path
+    model: Path,
+    path: Path,
+    predictions: Path | None,
+    features: Path | None,
+    every_class: bool,
+    cache: Path | None,
+    out: Path,
 ) -> None:
     """Predict with an exported model.
 
@@ -71,7 +78,8 @@ def predict(
     given = exported.read(path, predictions, features)
     warn(given.notes)
     with progress_bars() as progress:
-        problems = write_predictions(out, exported.predict(given, progress), exported.predictor.classes * every_class)
+        chunks = exported.predict(given, progress, cache)
+        problems = write_predictions(out, chunks, exported.predictor.classes * every_class)
     say(f"Wrote {counted(len(given.shown) - len(problems), 'prediction')} to {out}.")
     list_set_aside(problems, "their rows have no label")
     say(f"Next, open {out}, or use the model in Python: shoreup.load({str(model)!r})")

@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from shoreup.encoders import Encoder
+from shoreup.encoders import Encoder, Problem
 from shoreup.readers import Items, Shards
 from shoreup.store.files import fresh_name, read_array, write_rows
 
 Progress = Callable[[str, int, int], None]  # what is being done, how much of it is done, and of how much
 
 _CHUNK_ITEMS = {"images": 256, "text": 2048}
+CACHED_KINDS = tuple(_CHUNK_ITEMS)
 _BLOCK_VALUES = 1 << 22
 
 
@@ -35,10 +36,18 @@ class Embedded:
     places: np.ndarray | None  # each item's row in the matrix, unless the two are in the same order
     problems: dict[int, str]
 
+    def take(self, rows: np.ndarray) -> np.ndarray:
+        return self.matrix[rows if self.places is None else self.places[rows]]
+
+    def encoded(self, chunk: Items, start: int) -> tuple[np.ndarray, list[Problem]]:
+        """What the encoder gave for the items from `start` on."""
+        bad = [row for row in range(len(chunk)) if start + row in self.problems]
+        problems = [Problem(row, chunk.ids[row], self.problems[start + row]) for row in bad]
+        return self.take(start + np.arange(len(chunk))), problems
+
     def write(self, path: Path, rows: np.ndarray) -> None:
-        places = rows if self.places is None else self.places[rows]
         step = 1 + _BLOCK_VALUES // self.matrix.shape[1]
-        blocks = (self.matrix[places[start : start + step]] for start in range(0, max(len(rows), 1), step))
+        blocks = (self.take(rows[start : start + step]) for start in range(0, max(len(rows), 1), step))
         write_rows(path, blocks, len(rows))
 
 
@@ -49,7 +58,7 @@ class Embedder:
     progress: Progress = silent
 
     def embed(self, items: Items, digests: np.ndarray, side: str) -> Embedded:
-        if items.kind in _CHUNK_ITEMS:
+        if items.kind in CACHED_KINDS:
             return self._through_cache(items, digests, f"Embedding the {side}")
         blocks, problems = [], dict[int, str]()
         for rows, vectors, reasons in self._encode(items, np.arange(len(items)), f"Reading the {side}"):

@@ -11,7 +11,7 @@ from shoreup.encoders import Encoder, Problem, export_encoder, restore_encoder
 from shoreup.encoders.given import GivenEmbeddings
 from shoreup.errors import ShoreupError
 from shoreup.models.predictor import Predictor, name_array
-from shoreup.project.embedding import Progress, chunk_size, silent
+from shoreup.project.embedding import CACHED_KINDS, Embedder, Progress, chunk_size, silent
 from shoreup.project.intake import Input
 from shoreup.readers import Columns, read_items
 from shoreup.store.trees import attached, load_tree, save_tree
@@ -67,13 +67,16 @@ class Export:
             raise ShoreupError(f"This model takes embeddings, and {path} is read as {items.kind}. Add --features FILE.")
         return Input.attach(items, self.columns, features, predictions, classes)
 
-    def predict(self, given: Input, progress: Progress = silent) -> Iterator[Predicted]:
+    def predict(self, given: Input, progress: Progress = silent, cache: Path | None = None) -> Iterator[Predicted]:
         """A chunk at a time, so that the input may be larger than memory."""
         items, names = given.encoded, name_array(self.predictor.classes).astype(object)
+        cached = None
+        if cache is not None and items.kind in CACHED_KINDS:
+            cached = given.embed(Embedder(self.encoder, cache, progress), "items")
         for start in range(0, len(items), step := chunk_size(items)):
             progress("Predicting", start, len(items))
             chunk = items[start : start + step]
-            vectors, problems = self.encoder.encode(chunk)
+            vectors, problems = self.encoder.encode(chunk) if cached is None else cached.encoded(chunk, start)
             proba = self.predictor.proba(vectors, None if given.proba is None else given.proba[start : start + step])
             labels, bad = names[proba.argmax(axis=1)], [problem.row for problem in problems]
             labels[bad], proba[bad] = "", np.nan
