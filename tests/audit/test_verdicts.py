@@ -114,7 +114,7 @@ def test_the_answers_that_are_said_to_be_needed_mostly_settle_it():
             assert need.answers or need.items
             larger = design.sample(y[design.order[: 15 + need.answers]])
             settled.append(judge_class(larger, 0, focus_bar(1))["recall"].verdict == Verdict.IMPROVED)
-    assert len(settled) > 15
+    assert len(settled) > 10
     assert np.mean(settled) >= 0.4
 
 

@@ -48,7 +48,7 @@ class Trust:
     def audit_reach(self) -> str | None:
         """What an audit can decide, in a sentence, if the reserve is small."""
         target = self._project.target
-        return wording.reach(np.count_nonzero(np.bincount(target.groups[target.reserved])))
+        return wording.reach(len(np.unique(target.groups[target.reserved])))
 
     def audit_questions(self) -> list[Question]:
         return self._project.pending("audit")

@@ -134,10 +134,7 @@ def reach(groups: int) -> str | None:
     overall = fewest_groups(n_focus=3) / max(groups, 1)
     if not groups or overall / 0.2 <= 0.03:
         return None
-    if overall > 0.1:
-        shown = "only a very large change"
-    else:
-        shown = (
-            f"no gain under {100 * overall:.1f} points overall, or of 20 points in a class under {overall / 0.2:.0%}"
-        )
-    return f"With {counted(groups, 'group')}, an audit can show {shown}. For more, raise --reserve or add items later."
+    shown = "only very large gains"
+    if overall <= 0.1:
+        shown = f"gains from {100 * overall:.1f} points overall, or 20 points in a class of {overall / 0.2:.0%} or more"
+    return f"With {counted(groups, 'group')}, an audit can show {shown}. To see finer ones, raise --reserve."
