@@ -24,8 +24,12 @@ function picture(src, lazy) {
     if (state === "failed") fill(frame, h("span", "Image did not load"));
     frame.dispatchEvent(new Event("settled"));
   }
+  function onload({ target }) {
+    frame.style.setProperty("--natural", `${Math.max(target.naturalWidth, target.naturalHeight)}px`);
+    end("ready");
+  }
   const attributes = { loading: lazy ? "lazy" : null, src, alt: "", draggable: "false" };
-  return fill(frame, h("img", { ...attributes, onload: () => end("ready"), onerror: () => end("failed") }));
+  return fill(frame, h("img", { ...attributes, onload, onerror: () => end("failed") }));
 }
 
 /** An answer in words. */

@@ -28,7 +28,7 @@ export function classPicker({ suggestion = null, mayAdd = false, onPick, onHighl
   let at = -1;
   const list = h("ul.options", { id: "options", role: "listbox", tabindex: -1, onmousedown: (event) => event.preventDefault() });
   const input = h("input", {
-    type: "text", role: "combobox", dir: "auto", autofocus: true, autocomplete: "off", spellcheck: "false",
+    type: "text", role: "combobox", dir: "auto", autocomplete: "off", spellcheck: "false",
     placeholder: "Type a class", "aria-label": "Class", "aria-controls": "options", "aria-expanded": "true",
     oninput: update, onkeydown,
   });

@@ -1,0 +1,223 @@
+"""The page in real Chromium, against the real command."""
+
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import numpy as np
+import pytest
+from projects import answer, make_project, true_class, write_csv, write_images
+
+from shoreup import Project
+
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
+expect.set_options(timeout=30_000)
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
+
+
+class Desk:
+    """One browser profile, and the servers that a test starts."""
+
+    def __init__(self, context, stack):
+        self.context, self.stack, self.faults = context, stack, []
+
+    def serve(self, project, port=0):
+        command = [sys.executable, "-m", "shoreup", "label", str(project.path), f"--port={port}"]
+        self.server = self.stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+        self.stack.callback(self.server.kill)
+        self.url = self.server.stdout.readline().split()[-1]
+        return self
+
+    def open(self, view):
+        page = self.context.new_page()
+        page.on("pageerror", self.faults.append)
+        page.on("console", lambda line: "Content Security Policy" in line.text and self.faults.append(line.text))
+        page.on("request", lambda sent: urlsplit(sent.url).hostname != "127.0.0.1" and self.faults.append(sent.url))
+        page.goto(f"{self.url}#{view}")
+        return page
+
+
+@pytest.fixture
+def desk(browser):
+    with ExitStack() as stack, browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+        yield (desk := Desk(context, stack))
+    assert not desk.faults
+
+
+@pytest.fixture
+def pictures(tmp_path):
+    source, target = write_images(tmp_path / "source", 30, 1), write_images(tmp_path / "target", 90, 2)
+    for number, file in enumerate(sorted(target.glob("*/*"))):
+        file.rename(file.with_name(f"{number} a b#1+é.jpg"))
+    return Project.create(tmp_path / "project", source, target, encoder="pixels", reserve=0.3)
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def look(page, tiles):
+    expect(page.locator(".tile[data-shown]")).to_have_count(tiles)
+
+
+def said(project):
+    return {event.key: event.label or event.kind for event in project.ledger.standing()}
+
+
+def test_the_whole_loop_by_keyboard(desk, pictures):
+    page = desk.serve(pictures).open("classes")
+    expect(page.locator(".rows .row")).to_have_count(3)
+    press(page, "c", "/", "o", "w", "Enter", "Space", "Enter")
+    look(page, 30)
+    expect(page.locator("h1")).to_have_text("Click every owl")
+    expect(page.locator(".examples [data-state=ready]")).to_have_count(9)
+    keys = [question.key for question in pictures.pending()]
+    press(page, "y", "n", "s", "y", "u", "t", "d", "o", "Enter")
+    expect(page.locator(".tile:focus")).to_have_attribute("data-key", keys[4])
+    press(page, "Enter", "Enter")  # the second press must not answer the next grid
+    expect(page.locator(".progress .stat b").first).to_have_text("29")
+    expected = dict(zip(keys, ["yes", "no", "skip", "dog", *["no"] * 26], strict=True))
+    assert said(pictures) == expected
+
+    press(page, "u")
+    expect(page.locator(f"[data-key={keys[0]}]")).to_have_attribute("aria-checked", "true")
+    assert said(pictures) == {}
+    look(page, 30)
+    press(page, "Enter")
+    expect(page.locator(f"[data-key={keys[0]}]")).to_have_count(0)
+    assert said(pictures) == expected
+
+    press(page, "3")
+    expect(page.locator(".card:focus [data-state=ready]")).to_be_visible()
+    doubted = page.locator(".card:focus").get_attribute("data-key")
+    corrected = "no" if expected[doubted] == "yes" else "yes"
+    press(page, corrected[0])
+    expect(page.locator(".card").first).to_contain_text("Corrected")
+    assert said(pictures) == expected | {doubted: corrected}
+
+    press(page, "4")
+    expect(page.get_by_role("button", name="Start an audit")).to_be_visible()
+    press(page, "Enter")
+    expect(page.locator(".forecast")).to_be_visible()
+    press(page, "Enter")
+    questions = pictures.audit_questions()
+    for question in questions:
+        expect(page.locator(f"[data-key={question.key}] .stage [data-state=ready]")).to_be_visible()
+        assert not page.locator("[aria-selected=true]").count() and "b#1" not in page.content()
+        press(page, "Enter", true_class(question.id)[0], "Enter")  # with nothing typed, Enter answers nothing
+    expect(page.locator("table")).to_contain_text("owl")
+    assert [event.label for event in pictures.answers("audit")] == [true_class(q.id) for q in questions]
+    press(page, "5")
+    expect(page.frame_locator("iframe").locator("h1")).to_be_visible()
+
+
+def test_no_answer_for_a_tile_that_was_not_seen_or_did_not_load(desk, pictures):
+    broken, *others = pictures.query(30, "cat").questions
+    Path(broken.item.shown["path"]).unlink()
+    page = desk.serve(pictures).open("classes")
+    page.set_viewport_size({"width": 760, "height": 520})
+    page.get_by_role("link", name="Answer").click()
+    expect(page.locator(".tile").first).to_contain_text("did not load")
+    page.locator(".tile").first.click()
+    page.locator(".tile[data-shown]").first.click()
+    press(page, "Enter")
+    expect(page.locator("#toast")).to_contain_text("still to look at")
+    assert said(pictures) == {}
+    page.set_viewport_size({"width": 1280, "height": 800})
+    look(page, 29)
+    page.get_by_role("button", name="Save and go on").click()
+    expect(page.locator("#saved")).to_have_text("Saved")
+    assert sorted(said(pictures).values()) == ["no"] * 28 + ["yes"] and said(pictures).keys() == {q.key for q in others}
+
+
+def test_two_tabs_conflict_visibly_and_the_item_counts_once(desk, tmp_path):
+    project = make_project(tmp_path)
+    questions = project.query(4, "cat").questions
+    first, second = desk.serve(project).open("answer"), desk.open("answer")
+    look(first, 4)
+    look(second, 4)
+    expect(first.locator(".tile").first).to_contain_text(questions[0].id)  # embeddings go by id
+    press(first, "y", "y", "Enter")
+    expect(first.locator("#saved")).to_have_text("Saved")
+    press(second, "Enter")
+    expect(second.locator("dialog.conflict li")).to_have_count(2)
+    expect(second.locator("#saved")).to_have_text("Not saved")
+    assert list(said(project).values()) == ["yes", "yes", "no", "no"]
+    press(second, "ArrowDown", "Enter")  # this tab's answer for the first, and the other's for the second
+    expect(second.locator("#saved")).to_have_text("Saved")
+    assert [said(project)[question.key] for question in questions] == ["no", "yes", "no", "no"]
+    assert project.status().answers == 4
+
+
+def test_a_failed_save_is_shown_and_neither_doubled_nor_lost(desk, tmp_path):
+    project = make_project(tmp_path)
+    project.query(4, "cat")
+    page = desk.serve(project).open("answer")
+    page.route("**/api/answers", lambda route: (route.fetch(), route.abort()), times=1)  # saved, but unacknowledged
+    look(page, 4)
+    press(page, "y", "Enter")
+    expect(page.locator("dialog.failure")).to_contain_text("4 answers not saved")
+    press(page, "Enter")
+    expect(page.locator("#saved")).to_have_text("Saved")
+    assert len(project.history()) == 4
+
+    page.set_viewport_size({"width": 1600, "height": 1000})
+    look(page, 30)
+    desk.server.kill()
+    desk.server.wait()
+    press(page, "y", "Enter")
+    expect(page.locator("#saved")).to_have_text("Not saved")
+    page.close()
+    page = desk.serve(project, urlsplit(desk.url).port).open("classes")
+    expect(page.locator("#toast")).to_contain_text("Saved 30 answers")
+    assert len(project.history()) == 34 and [event.kind for event in project.answers()].count("yes") == 2
+
+
+def test_texts_and_class_names_stay_text(desk, tmp_path):
+    markup, hebrew = "<img src=x onerror=alert(1)>", "שלום עולם"
+    rows = [{"text": f"{hebrew} {markup} {n}", "label": [markup, "__proto__"][n % 2]} for n in range(40)]
+    np.save(features := tmp_path / "features.npy", np.random.default_rng(0).normal(size=(40, 8)))
+    texts = write_csv(tmp_path / "texts.csv", rows)
+    project = Project.create(tmp_path / "project", texts, texts, features=features, source_features=features, reserve=0)
+    first, second, _ = project.query(3).questions
+    page = desk.serve(project).open("answer")
+    expect(page.locator(".stage p")).to_have_text(first.item.shown["text"])
+    assert page.locator(".stage p").evaluate("text => getComputedStyle(text).direction") == "rtl"
+    expect(page.locator(".options")).to_contain_text(markup)
+    press(page, *"fox", "Enter")  # a class is added only on purpose
+    assert "fox" not in project.classes
+    press(page, "ArrowDown", "Enter")
+    expect(page.locator(".stage p")).to_have_text(second.item.shown["text"])
+    press(page, "ArrowRight")
+    expect(page.locator(".progress .stat b").last).to_have_text("1")
+    assert said(project) == {first.key: "fox", second.key: "skip"}
+    press(page, "ArrowLeft")
+    expect(page.locator(".stage p")).to_have_text(second.item.shown["text"])
+    press(page, "Escape", "1")
+    expect(page.locator(".rows")).to_contain_text(markup)
+    assert not page.locator("main img").count() and said(project) == {first.key: "fox"}
+
+
+def test_table_rows_are_cards_in_the_order_of_their_columns(desk, tmp_path):
+    rows = [{"id": f"r{n}:{'ab'[n % 2]}", "width": n % 2 + n / 100, "10": n, "label": "ab"[n % 2]} for n in range(40)]
+    table = write_csv(tmp_path / "table.csv", rows)
+    project = Project.create(tmp_path / "project", table, table)
+    answer(project, project.query(4, "a").questions)
+    page = desk.serve(project).open("review")
+    expect(page.locator(".card")).to_have_count(4)
+    expect(page.locator(".card").first.locator("dt")).to_have_text(["width", "10"])
+    press(page, "w")
+    expect(page.locator(".card").first).to_contain_text("Withdrawn")
+    assert (project.status().answers, project.status().pending) == (3, 1)

@@ -1,0 +1,34 @@
+import os
+import socket
+import webbrowser
+from pathlib import Path
+from queue import Queue
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from projects import make_project, run
+from waitress.server import BaseWSGIServer
+
+
+def test_the_browser_gets_a_private_file_and_never_the_secret(tmp_path, monkeypatch):
+    opened, seen = Queue(), {}
+
+    def serve(server):
+        seen["argument"] = opened.get(timeout=10)
+        door = Path(url2pathname(urlsplit(seen["argument"]).path))
+        seen.update(door=door, text=door.read_text(), mode=door.parent.stat().st_mode, host=server.effective_host)
+        server.close()
+
+    monkeypatch.setattr(webbrowser, "open", opened.put)
+    monkeypatch.setattr(BaseWSGIServer, "run", serve)
+    link = run("label", make_project(tmp_path).path, "--port=0", "--browser").stdout.split()[2]
+    secret = urlsplit(link).path.strip("/")
+    assert len(secret) >= 32 and secret not in seen["argument"] and link in seen["text"]
+    assert seen["host"] == "127.0.0.1" and not seen["door"].exists()
+    assert os.name == "nt" or not seen["mode"] & 0o077
+
+
+def test_a_taken_port_is_named(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"port {port}" in run("label", make_project(tmp_path).path, "--port", port, fails=True).stderr
