@@ -74,12 +74,15 @@ class World:
         return plan(comparison, list(self.suspicion[items].T), int(rng.integers(2**31))), self.y[items]
 
 
-def taught(run: shifts.Run, focus: list[str]) -> World:
-    """The world after some rounds of yes/no answers about the focus classes."""
+def taught(run: shifts.Run, focus: list[str], full_labels: bool = False) -> World:
+    """The world after some rounds of questions about the focus classes."""
     learner = copy.deepcopy(run.learner)
     for _ in range(ROUNDS):
         batch = learner.query(run.batch * len(focus), focus)
-        learner.teach_binary(batch.indices, batch.classes, run.y_pool[batch.indices] == batch.classes)
+        if full_labels:
+            learner.teach(batch.indices, run.y_pool[batch.indices])
+        else:
+            learner.teach_binary(batch.indices, batch.classes, run.y_pool[batch.indices] == batch.classes)
     before, after = run.learner.predictor.proba(run.X_test), learner.predictor.proba(run.X_test)
     y, columns = np.array([learner.classes.index(name) for name in run.y_test]), [*map(learner.classes.index, focus)]
     suspicion, weights = (before + after)[:, columns], np.ones(len(y))
@@ -89,7 +92,7 @@ def taught(run: shifts.Run, focus: list[str]) -> World:
 
 
 def shuffled(world: World, rng: np.random.Generator) -> World:
-    """ "After" makes the same mistakes as "before", on other items of the same class."""
+    """The new model makes the same mistakes as the old, on other items of the same class."""
     after = world.before.copy()
     for column in np.unique(world.y):
         after[world.y == column] = rng.permutation(after[world.y == column])
@@ -208,15 +211,16 @@ def power(worlds: list[World], audits: int, rng: np.random.Generator) -> None:
 
 def main() -> None:
     parser = shifts.parser(__doc__)
-    parser.add_argument("--audits", type=int, default=200, help="for each scenario")
+    parser.add_argument("--audits", type=int, default=176, help="for each scenario")
     args, rng = parser.parse_args(), np.random.default_rng(0)
-    worlds = [
-        taught(run, focus)
-        for run in shifts.runs(args.embeddings, args.tasks, each=1)
-        for focus in (*([name] for name in run.weak[:3]), run.weak[:3], run.weak[3:], run.weak)
-    ]
-    honesty(worlds, args.audits, rng)
-    power(worlds, 5 * args.audits, rng)
+    worlds, fully_labelled = [], []
+    for run in shifts.runs(args.embeddings, args.tasks, each=1):
+        worlds += [
+            taught(run, focus) for focus in (*([name] for name in run.weak), run.weak[:3], run.weak[3:], run.weak)
+        ]
+        fully_labelled += [taught(run, focus, full_labels=True) for focus in (run.weak[:2], run.weak[2:])]
+    honesty(worlds + fully_labelled, args.audits, rng)
+    power(worlds, 1000, rng)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ and is compared with the fixed round, interpolated, that costs the same number o
 """
 
 import copy
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -16,6 +15,7 @@ from sklearn.metrics import average_precision_score
 from shoreup.audit import Trial, advise
 
 ROUNDS = 20
+GAIN = np.array([0, 1, -1])  # of the three figures that `compare` gives
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,9 @@ def by_loss(trace: Trace, patience: int) -> int:
     return next((done for done in range(1, ROUNDS) if np.argmin(trace.losses[:done]) < done - patience), ROUNDS)
 
 
-def compare(traces: list[Trace], rule: Callable[[Trace], int]) -> np.ndarray:
-    """The rule's mean round and AP, and the AP of the fixed round."""
-    stops = [rule(trace) for trace in traces]
+def compare(traces: list[Trace], stops: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """Over the chosen traces: the mean stopping round, the AP there, and the AP of the fixed round."""
+    traces, stops = [traces[i] for i in chosen], stops[chosen]
     fixed = np.average(stops, weights=[trace.batch for trace in traces])
     ap = np.mean([trace.ap[stop] for trace, stop in zip(traces, stops, strict=True)])
     return np.array([fixed, ap, np.interp(fixed, range(ROUNDS + 1), np.mean([t.ap for t in traces], axis=0))])
@@ -65,19 +65,20 @@ def compare(traces: list[Trace], rule: Callable[[Trace], int]) -> np.ndarray:
 
 def table(traces: list[Trace]) -> None:
     rules = {"advice": by_advice} | {f"validation loss, patience {n}": partial(by_loss, patience=n) for n in (1, 3, 5)}
-    tasks = [[trace for trace in traces if trace.task == task] for task in sorted({trace.task for trace in traces})]
+    tasks = [
+        np.flatnonzero([trace.task == task for trace in traces]) for task in sorted({trace.task for trace in traces})
+    ]
     draws = np.random.default_rng(0).integers(len(traces), size=(500, len(traces)))
     print(f"{len(traces)} classes. AP after all {ROUNDS} rounds: {np.mean([t.ap[-1] for t in traces]):.2f}")
     print(f"{'rule':30}{'round':>7}{'AP':>7}{'fixed':>7}{'gain':>7}{'90% interval':>16}{'gain within tasks':>19}")
     for name, rule in rules.items():
-        stops = {id(trace): rule(trace) for trace in traces}
-
-        def gain(some: list[Trace], stops: dict[int, int] = stops) -> float:
-            return compare(some, lambda trace: stops[id(trace)]) @ [0, 1, -1]
-
-        stop, ap, fixed = compare(traces, rule)
-        low, high = np.percentile([gain([traces[i] for i in draw]) for draw in draws], [5, 95])
-        interval, within = f"{low:+.2f} to {high:+.2f}", np.mean([gain(task) for task in tasks])
+        stops = np.array(list(map(rule, traces)))
+        stop, ap, fixed = compare(traces, stops, np.arange(len(traces)))
+        low, high = np.percentile([compare(traces, stops, draw) @ GAIN for draw in draws], [5, 95])
+        interval, within = (
+            f"{low:+.2f} to {high:+.2f}",
+            np.mean([compare(traces, stops, task) @ GAIN for task in tasks]),
+        )
         print(f"{name:30}{stop:7.1f}{ap:7.2f}{fixed:7.2f}{ap - fixed:+7.2f}{interval:>16}{within:+19.2f}")
 
 

@@ -67,6 +67,18 @@ def test_new_labelled_items_leave_out_copies_of_what_was_trained_on(project, tmp
     assert facts.notes[0].startswith("25 labelled")
 
 
+def test_random_labels_score_near_chance(tmp_path):
+    rng = np.random.default_rng(0)
+    for name, n in (("source", 20), ("target", 200)):
+        np.savez(tmp_path / name, X=rng.normal(size=(n, 50)), y=rng.permutation(n) % 2)
+    project = Project.create(tmp_path / "project", tmp_path / "source.npz", tmp_path / "target.npz", reserve=0.5)
+    project.teach_from(tmp_path / "target.npz")
+    facts = project.report(tmp_path / "target.npz").facts
+    overall = next(line for line in facts.labelled.measurement.lines if line.name == "All items")
+    assert overall.after.low < 0.5 < overall.after.high < 0.7
+    assert facts.leftovers is None
+
+
 def test_labels_that_cannot_be_used_are_named(project, tmp_path):
     taught, other = project.answers()[0].id, project.target.items(np.flatnonzero(project.target.reserved))[0].id
     for id_, label, message in [

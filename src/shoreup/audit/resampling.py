@@ -102,12 +102,15 @@ def accuracy_tally(sample: Sample, scope: Scope) -> Tally:
     """Every item in the scope is a member, and a model claims those that it gets right."""
     before, after = sample.comparison.before, sample.comparison.after
     kind = kinds(before[sample.positions] == sample.labels, after[sample.positions] == sample.labels)
-    member, nothing = sample.labels != SKIPPED, np.empty(0, dtype=np.int64)
-    if scope != "all":
-        member &= np.isin(sample.labels, sample.comparison.focus) == (scope == "focus")
+
+    def inside(classes: np.ndarray) -> np.ndarray:
+        return (np.isin(classes, sample.comparison.focus) == (scope == "focus")) | (scope == "all")
+
+    member, nothing = inside(sample.labels) & (sample.labels != SKIPPED), np.empty(0, dtype=np.int64)
     table = _table(sample, member, kind, member[None], nothing, nothing)
     same = before == after
-    return _tally(sample, table, [same, ~same, ~same, same], np.zeros(4, dtype=bool))
+    places = [same & inside(after), ~same & inside(after), ~same & inside(before), np.ones_like(same)]
+    return _tally(sample, table, places, np.zeros(4, dtype=bool))
 
 
 def _table(

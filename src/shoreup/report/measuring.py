@@ -51,9 +51,14 @@ def confusions(sample: Sample, classes: Sequence[str]) -> list[Confusion]:
 
 
 def newly_right(sample: Sample, old: np.ndarray, new: np.ndarray) -> tuple[int, np.ndarray]:
-    """How many answers `new` gets right and `old` wrong, and which to show: one of a group, and the classes in turn."""
-    found = np.flatnonzero((new[sample.positions] == sample.labels) & (old[sample.positions] != sample.labels))
+    """How many answers `new` gets right and `old` wrong, and which of them to show.
+
+    It is one of a group. Those that touch a focus class come first, and the true classes take turns.
+    """
+    old, new, labels = old[sample.positions], new[sample.positions], sample.labels
+    found = np.flatnonzero((new == labels) & (old != labels))
     distinct = found[np.unique(sample.comparison.groups[sample.positions[found]], return_index=True)[1]]
-    distinct = distinct[np.argsort(sample.labels[distinct], kind="stable")]
-    turn = np.arange(len(distinct)) - np.searchsorted(sample.labels[distinct], sample.labels[distinct])
-    return len(found), distinct[np.sort(np.argsort(turn, kind="stable")[:EXAMPLES])]
+    distinct = distinct[np.argsort(labels[distinct], kind="stable")]
+    turn = np.arange(len(distinct)) - np.searchsorted(labels[distinct], labels[distinct])
+    in_focus, from_focus = (np.isin(classes[distinct], sample.comparison.focus) for classes in (labels, old))
+    return len(found), distinct[np.lexsort((~in_focus, turn, ~(in_focus | from_focus)))[:EXAMPLES]]
