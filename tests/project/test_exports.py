@@ -91,3 +91,5 @@ def test_own_features_are_used_and_the_texts_only_shown(tmp_path):
         project.model.predict_files(files[1])
     predicted = project.model.predict_files(files[1], features=tmp_path / "f.npz")
     assert predicted.labels.tolist() == project.model.predict(X[30:]).tolist()
+    np.savez(tmp_path / "f.npz", X=X, id=ids[::-1])
+    assert "f.npz has changed" in project.status().notes[0]

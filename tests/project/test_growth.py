@@ -73,6 +73,8 @@ def test_a_folder_that_has_grown_is_added_again(pictures, tmp_path):
 
 def test_copied_embeddings_outlive_a_change_of_their_file(tmp_path):
     project = make_project(tmp_path)
+    os.utime(tmp_path / "target.npz", (0, 0))
+    assert project.status().notes == []
     write_embeddings(tmp_path, X=blobs(150, 9)[0])
     assert "target.npz has changed" in project.status().notes[0]
     np.testing.assert_array_equal(Project(project.path).target.pool.take(np.arange(150)), blobs(150, 2, 0.6)[0])

@@ -13,8 +13,8 @@ from shoreup.project.embedding import Embedder, Progress
 from shoreup.project.index import RESERVE, UNREADABLE, check_share
 from shoreup.project.intake import Input, register, store_part
 from shoreup.project.target import ARRAYS, Target, open_pool
-from shoreup.readers import Columns, read_items
-from shoreup.store import SetAside
+from shoreup.readers import Columns, Items, read_items
+from shoreup.store import Link, SetAside
 from shoreup.store.files import fresh_name, remove
 
 
@@ -108,7 +108,11 @@ def _new_items(target: Target, given: Input, prefix: str) -> tuple[Input, list[s
 
 def _note_as_read(target: Target, given: Input) -> None:
     """A file that has grown, and was added again, is no longer reported as changed."""
-    origin = given.origin(target.folder)
+
+    def renewed(link: Link, items: Items) -> Link:
+        same_file = link.stamp and links.locate(target.folder, link).resolve() == items.path.resolve()
+        return links.watch(target.folder, items) if same_file else link
+
     for part in target.parts:
-        if str(links.locate(target.folder, part.origin)) == origin.absolute:
-            target.catalogue.put_part(replace(part, origin=origin))
+        features = part.features and renewed(part.features, given.encoded)
+        target.catalogue.put_part(replace(part, origin=renewed(part.origin, given.shown), features=features))

@@ -13,6 +13,7 @@ from shoreup.errors import ShoreupError, some
 from shoreup.learner import Learner
 from shoreup.learner.classes import Classes
 from shoreup.models import MODELS
+from shoreup.project import links
 from shoreup.project.embedding import Embedder, Progress
 from shoreup.project.index import POOL, Index, check_share
 from shoreup.project.intake import Input, read_target, register, store_part
@@ -162,7 +163,7 @@ def create(
         group_pattern=group_pattern,
         own_features=target.encoded is not target.shown,
         own_model=target.proba is not None,
-        source=None if source is None else source.origin(folder),
+        source=None if source is None else links.make_link(folder, source.shown.path),
         source_kind=None if source is None else source.shown.kind,
         source_size=len(kept),
         arrays=names,

@@ -12,7 +12,7 @@ from shoreup.project import links
 from shoreup.project.embedding import Embedded, Embedder
 from shoreup.project.target import ARRAYS
 from shoreup.readers import Columns, Items, read_features, read_items, read_predictions
-from shoreup.store import Catalogue, Link, Part, SetAside
+from shoreup.store import Catalogue, Part, SetAside
 from shoreup.store.files import fresh_name
 
 LARGEST_COPY = 256 << 20  # bytes; .npy files past this are used where they lie
@@ -74,10 +74,6 @@ class Input:
         shown = self.shown.show(row)
         return {"path": links.relative_path(shown["path"], self.shown.path)} if self.shown.kind == "images" else shown
 
-    def origin(self, folder: Path) -> Link:
-        path = self.shown.path
-        return links.make_link(folder, path, [path] if path.is_file() else [])
-
 
 def read_target(path: str | Path, columns: Columns, group_pattern: str | None) -> Items:
     items = read_items(path, columns, group_pattern)
@@ -93,15 +89,22 @@ def store_part(folder: Path, number: int, start: int, given: Input, embedded: Em
     """Write the vectors, and describe the part. It belongs to the project only once `register` has run."""
     shown, encoded, matrix = given.shown, given.encoded, embedded.matrix
     files = links.files_behind(matrix) if matrix is encoded.content else []
-    vectors: str | Link
-    if sum(file.stat().st_size for file in files) > LARGEST_COPY:
-        vectors = links.make_link(folder, encoded.path, files)
-    else:
-        vectors = f"{fresh_name('target')}.npy"
-        embedded.write(folder / ARRAYS / vectors, np.arange(len(shown)))
-    numbered = not number and shown.kind == "embeddings" and not shown.has_ids
-    origin, checksum = given.origin(folder), links.checksum(given.digests)
-    return Part(number, start, len(shown), shown.kind, list(shown.show(0)), origin, vectors, checksum, numbered)
+    linked = sum(file.stat().st_size for file in files) > LARGEST_COPY
+    name = f"{fresh_name('target')}.npy"
+    if not linked:
+        embedded.write(folder / ARRAYS / name, np.arange(len(shown)))
+    return Part(
+        number=number,
+        start=start,
+        size=len(shown),
+        kind=shown.kind,
+        fields=list(shown.show(0)),
+        origin=links.make_link(folder, shown.path) if linked and encoded is shown else links.watch(folder, shown),
+        vectors=links.make_link(folder, encoded.path, files) if linked else name,
+        features=None if linked or encoded is shown else links.watch(folder, encoded),
+        checksum=links.checksum(given.digests),
+        numbered=not number and shown.kind == "embeddings" and not shown.has_ids,
+    )
 
 
 def register(catalogue: Catalogue, part: Part, given: Input, problems: dict[int, str]) -> None:

@@ -4,13 +4,15 @@ import hashlib
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from shoreup.errors import ShoreupError
-from shoreup.readers import Shards
+from shoreup.readers import Items, Shards
+from shoreup.readers.digests import digest_file
 from shoreup.store import Link
 from shoreup.store.files import read_array
 
@@ -20,6 +22,24 @@ def make_link(project: Path, path: Path, files: Iterable[Path] = ()) -> Link:
     path = path.absolute()
     names = [file.absolute().relative_to(path).as_posix() for file in files]
     return Link(os.path.normpath(path), relative_path(path, project), stamp(path, names))
+
+
+def watch(project: Path, items: Items) -> Link:
+    """A link to a file that the project has copied what it needs from, with enough to tell if it changes."""
+    link = make_link(project, items.path, files_behind(items.content) or [items.path] * items.path.is_file())
+    return replace(link, content=_hash(items.path, link.stamp))
+
+
+def restamped(project: Path, link: Link) -> Link | None:
+    """The link with its files' present times, or None if their content is not what it was."""
+    path = locate(project, link)
+    now = stamp(path, link.stamp)
+    same_sizes = [size for size, _ in now.values()] == [size for size, _ in link.stamp.values()]
+    return replace(link, stamp=now) if same_sizes and _hash(path, now) == link.content else None
+
+
+def _hash(path: Path, names: Iterable[str]) -> str:
+    return ",".join(f"{digest_file(str(path / name)):x}" for name in names)
 
 
 def relative_path(path: Path | str, start: Path) -> str:

@@ -33,13 +33,12 @@ def relink_target(target: Target, path: Path) -> int:
 
 
 def _moved(target: Target, part: Part, path: Path) -> Part | None:
-    origin = links.make_link(target.folder, path, [path] if path.is_file() else [])
     if part.kind == "images":
         rows = np.unique(np.linspace(part.start, part.start + part.size - 1, _CHECKED_IMAGES).astype(int))
         stored = target.catalogue.items(rows.tolist()).values()
         same = [digest_file(links.resolve(path, cells[0])) == (digest or 0) % 2**64 for _, cells, digest in stored]
         if 2 * sum(same) > len(same):
-            return replace(part, origin=origin)
+            return replace(part, origin=links.make_link(target.folder, path))
         if not isinstance(part.vectors, Link):
             return None
     items = read_items(path, Columns(**target.settings.columns))
@@ -48,8 +47,9 @@ def _moved(target: Target, part: Part, path: Path) -> Part | None:
     if isinstance(part.vectors, Link):
         if not (files := links.files_behind(items.content)):
             return None
-        part = replace(part, vectors=links.make_link(target.folder, path, files))
-    return replace(part, origin=origin) if part.kind == items.kind else part
+        return replace(part, vectors=links.make_link(target.folder, path, files))
+    link = links.watch(target.folder, items)
+    return replace(part, features=link) if part.features else replace(part, origin=link)
 
 
 def relink_source(target: Target, path: Path) -> None:

@@ -145,9 +145,19 @@ class Target:
             path = links.locate(self.folder, part.origin)
             if part.kind == "images" and not path.exists():
                 notes.append(f"The images are no longer at {path}. Say where they are now with `shoreup relink`.")
-            elif isinstance(part.vectors, str) and path.exists() and links.touched(self.folder, part.origin):
-                notes.append(
-                    f"{path} has changed since it was added. The project goes on with its own copy of the old rows, "
-                    "to which the answers belong. `shoreup add` takes in new rows."
-                )
+            for role, link in (("origin", part.origin), ("features", part.features)):
+                if link is None or not (path := links.locate(self.folder, link)).exists():
+                    continue
+                if links.touched(self.folder, link) and not self._restamp(part, role, link):
+                    notes.append(
+                        f"{path} has changed since it was added. The project goes on with its own copy of the old "
+                        "rows, to which the answers belong. `shoreup add` takes in new rows."
+                    )
         return notes
+
+    def _restamp(self, part: Part, role: str, link: Link) -> bool:
+        """Copying a file gives it a new time. If that is all, note it, so that the file is not read every time."""
+        changes: dict[str, Any] = {role: links.restamped(self.folder, link)}
+        if changes[role] is not None:
+            self.catalogue.put_part(replace(part, **changes))
+        return changes[role] is not None

@@ -15,6 +15,7 @@ class Link:
     absolute: str
     relative: str
     stamp: dict[str, list[int]]  # the size and time of change of each file that was read, by its path below the link
+    content: str | None = None  # a hash of those files, unless they are checked row by row
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Part:
     vectors: str | Link  # a file in the project's arrays folder, or large embeddings that stay where they were
     checksum: str  # of the items' digests
     numbered: bool  # if so, ids are row numbers, and the table of items has nothing on this part
+    features: Link | None = None  # the user's own embeddings, if they came apart from the items and were copied
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ class Catalogue:
         parts = []
         for (description,) in self.database.rows("SELECT description FROM parts ORDER BY number"):
             values = json.loads(description)
-            links = {name: Link(**values[name]) for name in ("origin", "vectors") if isinstance(values[name], dict)}
+            links = {name: Link(**value) for name, value in values.items() if isinstance(value, dict)}
             parts.append(Part(**values | links))
         return parts
 
