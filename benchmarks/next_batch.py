@@ -34,7 +34,7 @@ TIME_NEXT_GRID = """async () => {
 }"""
 
 
-def make_project(folder: Path, items: int, features: int) -> None:
+def make_data(folder: Path, items: int, features: int) -> None:
     rng = np.random.default_rng(0)
     centres, shifts = rng.normal(size=(2, CLASSES, features)).astype(np.float32) * 3 / np.sqrt(features)
 
@@ -43,11 +43,11 @@ def make_project(folder: Path, items: int, features: int) -> None:
 
     (folder / "images").mkdir(parents=True)
     np.savez(folder / "source.npz", X=rows(centres, SOURCE_ROWS), y=np.arange(SOURCE_ROWS) % CLASSES)
-    np.save(folder / "features.npy", rows(centres + shifts, items))
+    names = [f"{row:08}.ppm" for row in range(items)]
+    np.savez(folder / "features.npz", X=rows(centres + shifts, items), id=names)
     header = f"P6 {IMAGE_SIDE} {IMAGE_SIDE} 255\n".encode()
-    for row in range(items):
-        (folder / "images" / f"{row:08}.ppm").write_bytes(header + rng.bytes(3 * IMAGE_SIDE**2))
-    Project.create(folder / "project", folder / "source.npz", folder / "images", features=folder / "features.npy")
+    for name in names:
+        (folder / "images" / name).write_bytes(header + rng.bytes(3 * IMAGE_SIDE**2))
 
 
 def time_batches(project: Project, url: str, batches: int) -> np.ndarray:
@@ -70,15 +70,15 @@ def main() -> None:
     parser.add_argument("--items", type=int, default=100_000)
     parser.add_argument("--features", type=int, default=768)
     parser.add_argument("--batches", type=int, default=20)
-    parser.add_argument("--keep", type=Path, help="make the project here, or use the one that is here")
+    parser.add_argument("--keep", type=Path, help="make the data here, or use what is here")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
-        if not (folder / "project").exists():
-            make_project(folder, options.items, options.features)
-        project = Project(folder / "project")
-        project.withdraw(event.id for event in project.answers())
-        project.query(30, "0", new=True)
+        if not (folder / "images").exists():
+            make_data(folder, options.items, options.features)
+        source, images, features = (folder / name for name in ("source.npz", "images", "features.npz"))
+        project = Project.create(Path(scratch) / "project", source, images, features=features, reserve=0)
+        project.query(30, "0")
         command = [sys.executable, "-m", "shoreup", "label", str(project.path), "--port=0"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:

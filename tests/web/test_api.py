@@ -1,6 +1,7 @@
 import io
 import json
 import shutil
+from itertools import groupby
 
 import numpy as np
 import pytest
@@ -95,7 +96,7 @@ def test_only_the_projects_own_items_are_served(client, project):
 
 def test_an_image_that_has_changed_is_not_shown(client, project):
     question = batch(client)[0]
-    Image.new("L", (18, 18)).save(project.pending()[0].item.shown["path"])
+    Image.new("L", (18, 18)).save(project.questions([question["key"]])[0].item.shown["path"])
     assert client.get(f"/{SECRET}/{question['item']['image']}").status_code == 410
 
 
@@ -111,7 +112,7 @@ def test_a_repeated_save_counts_once_and_a_different_one_conflicts(client, proje
 def test_the_page_goes_on_from_a_commands_batch(client, project):
     asked = project.query(4, ["dog", "owl"], ask="label").questions
     assert client.get(f"{API}/project").json["plan"] == {"focus": ["dog", "owl"], "ask": "label"}
-    assert [question["key"] for question in client.get(f"{API}/batch").json["questions"]] == [q.key for q in asked]
+    assert {question["key"] for question in client.get(f"{API}/batch").json["questions"]} == {q.key for q in asked}
     answer(project, asked[:3])
     progress = client.get(f"{API}/progress").json
     assert (progress["answers"], progress["pending"]) == (3, 1) and progress["advice"]
@@ -121,6 +122,7 @@ def test_an_audit_gives_no_hint_of_a_class(client, project):
     answer(project, project.query(12, "cat").questions)
     questions = client.post(f"{API}/audit", json={"n": 8}).json["questions"]
     assert client.get(f"{API}/audit").json["questions"] == questions and len(questions) == 8
+    assert [question["key"] for question in questions] == [question.key for question in project.audit_questions()]
     for question in questions:
         image = client.get(f"/{SECRET}/{question['item']['image']}")
         told = json.dumps([question, client.get(f"{API}/questions/{question['key']}").json]) + str(image.headers)
@@ -141,6 +143,15 @@ def test_a_slip_comes_first_in_review(tmp_path):
     (first,) = client.post(f"{API}/questions", json={"keys": [answers[0]["key"]]}).json["questions"]
     assert len(answers) == 60 and first["item"] == {"id": "t2:owl"} and answers[0]["belief"] < 0.2
     assert len(project.learner().answers) == 60
+
+
+def test_look_alikes_come_side_by_side(tmp_path):
+    project = make_project(tmp_path, strategy="random")
+    client = create_app(project, SECRET).test_client()
+    shown = [question["item"]["id"] for question in batch(client, 30)]
+    asked = [question.id for question in project.pending()]
+    runs = [len(list(groupby(map(true_class, ids)))) for ids in (shown, asked)]
+    assert sorted(shown) == sorted(asked) and runs[0] < 0.7 * runs[1]
 
 
 def test_long_texts_and_wide_rows_are_cut_on_cards_only():

@@ -12,6 +12,7 @@ import pytest
 from projects import answer, make_project, true_class, write_csv, write_images
 
 from shoreup import Project
+from shoreup.project.arranging import side_by_side
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
@@ -72,6 +73,10 @@ def look(page, tiles):
     expect(page.locator(".tile[data-shown]")).to_have_count(tiles)
 
 
+def on_screen(page):
+    return page.locator(".tile").evaluate_all("tiles => tiles.map(tile => tile.dataset.key)")
+
+
 def said(project):
     return {event.key: event.label or event.kind for event in project.ledger.standing()}
 
@@ -81,10 +86,12 @@ def test_the_whole_loop_by_keyboard(desk, pictures):
     expect(page.locator(".rows .row")).to_have_count(3)
     press(page, "c", "/", "o", "w", "Enter", "Space", "Enter")
     look(page, 30)
-    expect(page.locator("h1")).to_have_text("Click every owl")
+    expect(page.locator("h1")).to_contain_text("Which are owl?")
     expect(page.locator(".examples [data-state=ready]")).to_have_count(9)
-    keys = [question.key for question in pictures.pending()]
-    press(page, "y", "n", "s", "y", "u", "t", "d", "o", "Enter")
+    keys = on_screen(page)
+    press(page, "y", "n", "z")
+    expect(page.locator(".closer [data-state=ready]")).to_be_visible()
+    press(page, "s", "y", "u", "t", "d", "o", "Enter")
     expect(page.locator(".tile:focus")).to_have_attribute("data-key", keys[4])
     press(page, "Enter", "Enter")  # the second press must not answer the next grid
     expect(page.locator(".progress .stat b").first).to_have_text("29")
@@ -129,9 +136,8 @@ def test_no_answer_for_a_tile_that_was_not_seen_or_did_not_load(desk, pictures):
     page = desk.serve(pictures).open("classes")
     page.set_viewport_size({"width": 760, "height": 520})
     page.get_by_role("link", name="Answer").click()
-    expect(page.locator(".tile").first).to_contain_text("did not load")
-    page.locator(".tile").first.click()
     page.locator(".tile[data-shown]").first.click()
+    page.locator(f"[data-key={broken.key}]", has_text="did not load").dispatch_event("click")
     press(page, "Enter")
     expect(page.locator("#toast")).to_contain_text("still to look at")
     assert said(pictures) == {}
@@ -144,20 +150,22 @@ def test_no_answer_for_a_tile_that_was_not_seen_or_did_not_load(desk, pictures):
 
 def test_two_tabs_conflict_visibly_and_the_item_counts_once(desk, tmp_path):
     project = make_project(tmp_path)
-    questions = project.query(4, "cat").questions
+    questions = {question.key: question for question in project.query(4, "cat").questions}
     first, second = desk.serve(project).open("answer"), desk.open("answer")
     look(first, 4)
     look(second, 4)
-    expect(first.locator(".tile").first).to_contain_text(questions[0].id)  # embeddings go by id
+    keys = on_screen(first)
+    expect(first.locator(".tile").first).to_contain_text(questions[keys[0]].id)  # embeddings go by id
     press(first, "y", "y", "Enter")
     expect(first.locator("#saved")).to_have_text("Saved")
     press(second, "Enter")
     expect(second.locator("dialog.conflict li")).to_have_count(2)
     expect(second.locator("#saved")).to_have_text("Not saved")
     assert list(said(project).values()) == ["yes", "yes", "no", "no"]
-    press(second, "ArrowDown", "Enter")  # this tab's answer for the first, and the other's for the second
+    press(second, "ArrowDown")  # this tab's answer for the first, and the other's for the second
+    second.get_by_role("button", name="Save Enter", exact=True).click()
     expect(second.locator("#saved")).to_have_text("Saved")
-    assert [said(project)[question.key] for question in questions] == ["no", "yes", "no", "no"]
+    assert [said(project)[key] for key in keys] == ["no", "yes", "no", "no"]
     assert project.status().answers == 4
 
 
@@ -191,7 +199,7 @@ def test_texts_and_class_names_stay_text(desk, tmp_path):
     np.save(features := tmp_path / "features.npy", np.random.default_rng(0).normal(size=(40, 8)))
     texts = write_csv(tmp_path / "texts.csv", rows)
     project = Project.create(tmp_path / "project", texts, texts, features=features, source_features=features, reserve=0)
-    first, second, _ = project.query(3).questions
+    first, second, _ = side_by_side(project.target, project.query(3).questions)
     page = desk.serve(project).open("answer")
     expect(page.locator(".stage p")).to_have_text(first.item.shown["text"])
     assert page.locator(".stage p").evaluate("text => getComputedStyle(text).direction") == "rtl"
@@ -204,10 +212,13 @@ def test_texts_and_class_names_stay_text(desk, tmp_path):
     expect(page.locator(".progress .stat b").last).to_have_text("1")
     assert said(project) == {first.key: "fox", second.key: "skip"}
     press(page, "ArrowLeft")
-    expect(page.locator(".stage p")).to_have_text(second.item.shown["text"])
+    expect(page.locator(".stage[data-shown] p")).to_have_text(second.item.shown["text"])
+    assert said(project) == {first.key: "fox"}
+    press(page, "Enter", "Enter")  # takes the suggestion for this text, and not for the next
+    expect(page.locator(".progress .stat b").first).to_have_text("2")
     press(page, "Escape", "1")
     expect(page.locator(".rows")).to_contain_text(markup)
-    assert not page.locator("main img").count() and said(project) == {first.key: "fox"}
+    assert not page.locator("main img").count() and said(project) == {first.key: "fox", second.key: second.suggestion}
 
 
 def test_table_rows_are_cards_in_the_order_of_their_columns(desk, tmp_path):

@@ -5,7 +5,8 @@ from dataclasses import asdict
 
 from flask import Blueprint, abort
 
-from shoreup.project import OpenBatch, Project
+from shoreup.project import Project, Question
+from shoreup.project.arranging import side_by_side
 from shoreup.project.review import review
 from shoreup.store import Purpose
 from shoreup.web import shapes
@@ -69,13 +70,14 @@ def _overview(routes: Blueprint, project: Project) -> None:
 def _questions(routes: Blueprint, project: Project) -> None:
     @routes.get("/batch")
     def open_batch() -> Json:
-        return {"questions": list(map(shapes.question, project.pending())), "notes": []}
+        return _batch(side_by_side(project.target, project.pending()), [])
 
     @routes.post("/batch")
     def next_batch() -> Json:
         asked = body()
         n, focus, new = field(asked, "n", int), listed(asked, "focus", str), field(asked, "new", bool)
-        return _batch(project.query(n, focus, ask=asked.get("ask"), new=new))
+        batch = project.query(n, focus, ask=asked.get("ask"), new=new)
+        return _batch(side_by_side(project.target, batch.questions), batch.notes)
 
     @routes.post("/questions")
     def look_up() -> Json:
@@ -111,8 +113,9 @@ def _audits(routes: Blueprint, project: Project) -> None:
     def draw() -> Json:
         asked = body()
         added = None if asked.get("added") is None else field(asked, "added", bool)
-        return _batch(project.audit(field(asked, "n", int), added=added))
+        batch = project.audit(field(asked, "n", int), added=added)
+        return _batch(batch.questions, batch.notes)  # the order is part of the audit's design
 
 
-def _batch(batch: OpenBatch) -> Json:
-    return {"questions": list(map(shapes.question, batch.questions)), "notes": batch.notes}
+def _batch(questions: list[Question], notes: list[str]) -> Json:
+    return {"questions": list(map(shapes.question, questions)), "notes": notes}

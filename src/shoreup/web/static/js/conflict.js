@@ -3,6 +3,7 @@
 import { lookUp } from "./api.js";
 import { button, counted, h, modal } from "./dom.js";
 import { showItem, wording } from "./items.js";
+import { GLANCE_MS } from "./sight.js";
 
 /** Resolves to the keys on which the other answer stands, or to null if nothing is to be saved. */
 export async function settle(conflicts, replies) {
@@ -27,10 +28,12 @@ export async function settle(conflicts, replies) {
     );
   }
 
+  const opened = performance.now();
+  const confirms = (event) => event.key === "Enter" && !event.repeat && performance.now() - opened > GLANCE_MS;
   return modal("conflict", (close) => [
     h("h2", `${counted(keys.length, "question")} answered differently elsewhere`),
     h("p.soft", { role: "alert" }, "Nothing of yours is saved yet. Choose which answer stands."),
-    h("ul", { onkeydown: (event) => event.key === "Enter" && !event.repeat && close(yielded) }, conflicts.map(row)),
+    h("ul", { onkeydown: (event) => confirms(event) && close(yielded) }, conflicts.map(row)),
     h("div.actions", button("", "Back", "Esc", () => close()), button(".primary", "Save", "Enter", () => close(yielded))),
   ]);
 }

@@ -31,7 +31,7 @@ export function gridPage(questions, { submit, undo }) {
     const onclick = (event) => toggle(index, event.shiftKey ? SKIP : YES);
     function oncontextmenu(event) {
       event.preventDefault();
-      lookCloser(question.key);
+      closer(index);
     }
     const item = showItem(question.item);
     item.addEventListener("settled", paint);
@@ -77,6 +77,16 @@ export function gridPage(questions, { submit, undo }) {
     cursor.moveTo(cursor.at() + 1);
   }
 
+  async function rename() {
+    markAndMove(await askClass(questions[cursor.at()]));
+  }
+
+  async function closer(index) {
+    cursor.moveTo(index);
+    const key = await lookCloser(questions[index].key, { y: "Yes", n: "No", s: "Skip", t: "True class" });
+    keys[key]?.();
+  }
+
   function markAll() {
     const free = indices.filter((index) => !markAt(index) && stateAt(index) === "ready");
     if (free.length) mark(free, YES);
@@ -105,32 +115,34 @@ export function gridPage(questions, { submit, undo }) {
     submit(answered.map((index) => replyTo(questions[index], markAt(index) ?? NO)));
   }
 
+  const keys = {
+    ...cursor.keys,
+    " ": () => toggle(cursor.at(), YES),
+    y: () => markAndMove(YES),
+    n: () => markAndMove(NO),
+    s: () => markAndMove(SKIP),
+    t: rename,
+    a: markAll,
+    z: () => closer(cursor.at()),
+    u: stepBack,
+    Enter: finish,
+  };
+
   watchSight(scroller, tiles);
   if (pictures) new ResizeObserver(() => fit(grid, scroller)).observe(scroller);
   paint();
   return {
-    title: [pictures ? "Click every " : "Mark every ", named(focus)],
+    title: ["Which are ", named(focus), "?", h("small", "Click those. The rest become “no”.")],
     body: scroller,
     aside: showExamples(focus, 9),
     footer: [
-      h("div.hints", hint(["Y", "N"], "yes, no"), hint(["S"], "skip"), hint(["T"], "true class"), hint(["Z"], "closer"), hint(["A"], "all")),
+      h("div.hints", hint(["Y", "N"], "yes, no"), hint(["S"], "skip"), hint(["T"], "true class"), hint(["Z"], "closer"), pictures && hint(["B"], "brighten")),
       tally,
       button("", "Undo", "U", stepBack),
       button(".primary", "Save and go on", "Enter", finish),
     ],
     start: () => cursor.moveTo(0),
-    keys: {
-      ...cursor.keys,
-      " ": () => toggle(cursor.at(), YES),
-      y: () => markAndMove(YES),
-      n: () => markAndMove(NO),
-      s: () => markAndMove(SKIP),
-      t: async () => markAndMove(await askClass(questions[cursor.at()])),
-      a: markAll,
-      z: () => lookCloser(questions[cursor.at()].key),
-      u: stepBack,
-      Enter: finish,
-    },
+    keys,
   };
 }
 

@@ -51,15 +51,30 @@ export function showExamples(name, most) {
   return panel;
 }
 
-/** The whole item, large. Its id may give its class away, so that takes a click. */
-export async function lookCloser(key) {
-  const { item, id } = await get(`questions/${key}`);
-  await modal("closer", (close) =>
-    h(
+/**
+ * The whole item, large. Its id may give its class away, so that takes a click.
+ * `choices` are labels by key. Resolves to the key that was chosen, or to null.
+ */
+export async function lookCloser(questionKey, choices = {}) {
+  const { item, id } = await get(`questions/${questionKey}`);
+  return modal("closer", (close) => {
+    function onkeydown(event) {
+      const key = event.key.toLowerCase();
+      if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+      if (key === "b") brighten();
+      if (key !== "z" && !Object.hasOwn(choices, key)) return;
+      event.preventDefault();
+      close(key === "z" ? null : key);
+    }
+    const buttons = Object.entries(choices).map(([key, label]) => button("", label, key.toUpperCase(), () => close(key)));
+    return h(
       "div",
-      { tabindex: -1, autofocus: true, onkeydown: (event) => event.key.toLowerCase() === "z" && close() },
+      { tabindex: -1, autofocus: true, onkeydown },
       showItem(item, { large: true }),
-      h("div.actions", id && h("details", h("summary", "Id"), h("bdi", id)), button("", "Close", "Esc", () => close())),
-    ),
-  );
+      h("div.actions", id && h("details", h("summary", "Id"), h("bdi", id)), buttons, button(".quiet", "Close", "Esc", () => close())),
+    );
+  });
 }
+
+/** Lift the shadows of every picture, or stop doing so. */
+export const brighten = () => document.body.classList.toggle("bright");

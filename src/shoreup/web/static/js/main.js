@@ -2,6 +2,7 @@
 
 import { button, fill, h, message, toast } from "./dom.js";
 import { marks } from "./grid.js";
+import { brighten } from "./items.js";
 import { project, refreshProject } from "./project.js";
 import { saveLeftovers } from "./saving.js";
 import { answerView } from "./views/answer.js";
@@ -16,6 +17,7 @@ const VIEWS = new Map(
 const showKeys = () => document.getElementById("keys").showModal();
 const EVERYWHERE = {
   "?": showKeys,
+  b: brighten,
   ...Object.fromEntries([...VIEWS.keys()].map((name, index) => [index + 1, () => (location.hash = name)])),
 };
 

@@ -18,12 +18,13 @@ export function progressPanel(focus) {
     function row(name) {
       const { yes = 0, no = 0 } = status.classes.find((tally) => tally.name === name) ?? {};
       const advice = status.advice.find((one) => one.name === name);
-      const reason = advice && (name === current || names.length <= 3) && h("p", advice.reason);
+      const reason = advice && name === (current ?? names[0]) && h("p", advice.reason);
       return h("li", h("div", named(name), advice && adviceChip(advice)), h("small", `${yes} yes · ${no} no`), reason);
     }
 
     const totals = h("div.stats", stat(status.answers, "answers"), stat(status.batches, "batches"), stat(status.skipped, "skipped"));
-    fill(element, h("h2", "Progress"), totals, h("ul", names.map(row)), notes(status.notes));
+    const auditing = status.audit_pending ? ["An audit is open. Answers here make a new model, which it does not measure."] : [];
+    fill(element, h("h2", "Progress"), totals, h("ul", names.map(row)), notes([...auditing, ...status.notes]));
   }
 
   return { element, refresh };

@@ -80,6 +80,8 @@ export function runSession(view, { purpose, first, more, ending, panel }) {
   }
 
   function begin(batch) {
+    const open = new Set(batch.questions.map(({ key }) => key));
+    if (purpose === "train") for (const key of marks.keys()) if (!open.has(key)) marks.delete(key);
     [pages, remarks] = [paginate(batch.questions), batch.notes];
     show();
   }

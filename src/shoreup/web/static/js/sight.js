@@ -1,6 +1,6 @@
 // Which tiles a person has had the chance to see. Only those may become a "no" without a click.
 
-const GLANCE_MS = 350; // also longer than a double press of Enter
+export const GLANCE_MS = 350; // also longer than a double press of Enter
 const ENOUGH = 0.7;
 
 /** A tile gets data-shown once its item has loaded and most of it has stayed in view for a glance. */

@@ -10,7 +10,7 @@ import { replyTo, save } from "../saving.js";
 const PAGE = 48;
 const LISTS = [["doubted", "Hardest to believe first"], ["newest", "Newest first"], ["skipped", "Skipped"], ["audit", "Audit answers"]];
 const EXPLAINED = {
-  doubted: "Belief is how likely your answer is to a model that was not told it. A low one is a slip, or just what the model needed.",
+  doubted: "Belief is how likely your answer is to a model that was not told it. Low is a slip, or a real lesson.",
   audit: "The model's opinion is left out here, since it would tilt the audit.",
 };
 
