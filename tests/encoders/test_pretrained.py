@@ -56,7 +56,9 @@ def describe_pipeline(folder, **modules):
 
 def test_batched_texts_equal_each_text_alone(bert, texts):
     folder, states = bert
-    vectors, problems = choose_encoder(texts, name=str(folder)).encode(texts)
+    encoder = choose_encoder(texts, name=str(folder))
+    vectors, problems = encoder.encode(texts)
+    assert np.array_equal(vectors[2], encoder.encode(texts[2:3])[0][0])
     assert_same_direction(vectors[:4], [states(text).mean(0).numpy() for text in TEXTS])
     assert [(problem.id, problem.reason) for problem in problems] == [("4", "its text is empty")]
 
@@ -122,7 +124,9 @@ def test_images_equal_the_plain_loop_around_broken_files(tmp_path, family):
     pictures[20].rotate(90, expand=True).save(tmp_path / "images/20.png", exif=exif)
 
     items = read_items(tmp_path / "images")
-    vectors, problems = choose_encoder(items, name=str(tmp_path / "model")).encode(items)
+    encoder = choose_encoder(items, name=str(tmp_path / "model"))
+    vectors, problems = encoder.encode(items)
+    assert np.array_equal(vectors[2], encoder.encode(items[2:3])[0][0])
     with torch.no_grad():
         processor = transformers.AutoImageProcessor.from_pretrained(tmp_path / "model")
         output = model.base_model(**processor(pictures, return_tensors="pt"))

@@ -14,7 +14,7 @@ from shoreup.encoders.pretrained import Pretrained, device_and_precision, import
 from shoreup.readers import Items
 from shoreup.readers.images import UnreadableImage, open_image
 
-_BATCH = {"cpu": 8, "cuda": 128, "mps": 32}
+_BATCH = {"cpu": 4, "cuda": 128, "mps": 32}
 _MOST_ELONGATED = 8
 
 
@@ -32,7 +32,9 @@ class ImageEncoder(Pretrained):
             rows = [start + offset for offset, pixels in enumerate(batch) if not isinstance(pixels, str)]
             reasons |= {start + offset: reason for offset, reason in enumerate(batch) if isinstance(reason, str)}
             if rows:
-                vectors[rows] = network.embed(np.stack([batch[row - start] for row in rows]))
+                # Half precision rounds differently in a batch of another size, so a short one is filled up.
+                filled = np.resize(rows, _BATCH[network.device.type]) - start
+                vectors[rows] = network.embed(np.stack([batch[offset] for offset in filled]))[: len(rows)]
             start += len(batch)
         return vectors, reasons
 

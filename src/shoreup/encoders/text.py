@@ -12,7 +12,7 @@ from shoreup.encoders.pretrained import Pretrained, device_and_precision, import
 from shoreup.errors import ShoreupError
 from shoreup.readers import Items
 
-_TOKENS_IN_BATCH = {"cpu": 1024, "cuda": 32_768, "mps": 8192}
+_TOKENS_IN_BATCH = {"cpu": 512, "cuda": 16_384, "mps": 8192}
 _MOST_TOKENS = 512
 _CHARACTERS_IN_TOKEN = 32  # a generous bound, so that the tokenizer is spared the end of a very long text
 _TEXTS_AT_ONCE = 20_000
@@ -29,18 +29,22 @@ class TextEncoder(Pretrained):
         vectors = np.zeros((len(items), network.width), np.float32)
         for start in range(0, len(items), _TEXTS_AT_ONCE):
             tokens = network.tokenize(items.content[start : start + _TEXTS_AT_ONCE].tolist())
-            for rows in _batches([len(ids) for ids in tokens], _TOKENS_IN_BATCH[network.device.type]):
-                vectors[start + rows] = network.embed([tokens[row] for row in rows])
+            for rows, shape in _batches([len(ids) for ids in tokens], _TOKENS_IN_BATCH[network.device.type]):
+                vectors[start + rows] = network.embed([tokens[row] for row in rows], shape)
         return vectors, {row: "its text is empty" for row, text in enumerate(items.content) if not text}
 
 
-def _batches(lengths: list[int], tokens: int) -> Iterator[np.ndarray]:
-    """Rows of like length, longest first, so that little of a batch is padding."""
-    order = np.argsort(lengths, kind="stable")[::-1]
-    while len(order) and lengths[order[0]]:
-        size = max(1, tokens // lengths[order[0]])
-        yield order[:size]
-        order = order[size:]
+def _batches(lengths: list[int], tokens: int) -> Iterator[tuple[np.ndarray, tuple[int, int]]]:
+    """Rows of like length, and the shape to pad them to.
+
+    Half precision rounds differently in another shape, so the shape depends on a text's own length alone.
+    """
+    steps = 2 ** np.maximum(2, np.log2(np.maximum(lengths, 1)).astype(int) - 2)
+    padded = -(-np.array(lengths) // steps) * steps
+    for length in np.unique(padded[padded > 0]).tolist():
+        rows, size = np.flatnonzero(padded == length), max(1, tokens // length)
+        for start in range(0, len(rows), size):
+            yield rows[start : start + size], (size, length)
 
 
 class _Network:
@@ -58,7 +62,7 @@ class _Network:
             self.layers: list[Any] = []
             for module in encoder.settings("modules.json") or []:
                 self._add(encoder, module["type"].rpartition(".")[2], module["path"])
-            self.width = self.embed(self.tokenize(["a"])).shape[1]
+            self.width = self.embed([[0]], (1, 1)).shape[1]
 
     def _add(self, encoder: TextEncoder, kind: str, folder: str) -> None:
         """One step of a sentence-transformers pipeline."""
@@ -89,11 +93,12 @@ class _Network:
         options = {"return_attention_mask": False, "return_token_type_ids": False}
         return self.tokenizer(texts, truncation=True, max_length=self.most_tokens, **options)["input_ids"]
 
-    def embed(self, tokens: list[list[int]]) -> np.ndarray:
+    def embed(self, tokens: list[list[int]], shape: tuple[int, int]) -> np.ndarray:
         import torch
 
-        lengths = np.array([len(ids) for ids in tokens])
-        present = np.arange(lengths.max()) < lengths[:, None]
+        count = len(tokens)
+        tokens = tokens + tokens[:1] * (shape[0] - count)
+        present = np.arange(min(shape[1], self.most_tokens)) < np.array([len(ids) for ids in tokens])[:, None]
         padded = np.full(present.shape, self.tokenizer.pad_token_id or 0, np.int64)
         padded[present] = np.concatenate(tokens)
         with torch.inference_mode():
@@ -109,7 +114,7 @@ class _Network:
                 pooled = states.masked_fill(~mask[..., None], 0).sum(1) / mask.sum(1, keepdim=True)
             for layer in self.layers:
                 pooled = layer(pooled)
-            return pooled.cpu().numpy()
+            return pooled[:count].cpu().numpy()
 
 
 def _unsupported(encoder: TextEncoder, what: str) -> ShoreupError:
