@@ -25,7 +25,7 @@ from shoreup.web import Server
 
 BATCH, SAVED_AT_ONCE = 30, 3
 KILLS_PER_PROJECT = 10
-LONGEST_LIFE = 0.15  # seconds, from the first batch on
+LONGEST_FUSE = 0.04  # seconds from a random save to the kill
 
 direct = build_opener(ProxyHandler({}))
 
@@ -46,6 +46,7 @@ class Client:
         np.savez(folder / "source.npz", X=centres[y[:90]] + rng.normal(size=(90, 16)), y=y[:90])
         np.save(folder / "target.npy", centres[y] + rng.normal(size=(len(y), 16)))
         self.folder = Project.create(folder / "project", folder / "source.npz", folder / "target.npy").path
+        self.rng = rng
         self.url, self.acknowledged, self.unacknowledged = "", list[dict](), list[dict]()
 
     def post(self, path: str, body: dict) -> dict:
@@ -73,10 +74,12 @@ class Client:
             self.url = ours.recv()
             self.save(self.unacknowledged)
             replies = self.batch()
-            if kill_after is not None:
-                threading.Timer(kill_after, server.kill).start()
+            saves_to_go = self.rng.integers(BATCH // SAVED_AT_ONCE)
             while kill_after is not None or file_limit is not None:
                 self.save(replies[:SAVED_AT_ONCE])
+                if kill_after is not None and saves_to_go == 0:
+                    threading.Timer(kill_after, server.kill).start()
+                saves_to_go -= 1
                 replies = replies[SAVED_AT_ONCE:] or self.batch()
         except HTTPError as error:
             message = json.load(error)["error"]
@@ -115,7 +118,7 @@ def main() -> None:
             client = Client(Path(folder), rng)
             for mishap in mishaps[start : start + KILLS_PER_PROJECT]:
                 if mishap == "kill":
-                    ended = client.work(kill_after=rng.uniform(0, LONGEST_LIFE))
+                    ended = client.work(kill_after=rng.uniform(0, LONGEST_FUSE))
                 else:
                     size = (client.folder / "project.sqlite").stat().st_size
                     ended = client.work(file_limit=size + int(rng.uniform(0, 20_000)))

@@ -109,6 +109,18 @@ def test_a_repeated_save_counts_once_and_a_different_one_conflicts(client, proje
     assert [event.kind for event in project.answers()] == ["no"]
 
 
+def test_a_released_question_and_its_successor_conflict_too(client, project):
+    old = batch(client, 2)
+    new = batch(client, 2, new=True)
+    assert [q.id for q in project.ledger.asked()[:2]] == [q.id for q in project.pending()]
+    assert say(client, old[0], "yes").status_code == say(client, old[1], "label", label="dog").status_code == 200
+    assert say(client, new[1], "no").status_code == 200  # a dog is no cat
+    (conflict,) = say(client, new[0], "no").json["conflicts"]
+    assert (conflict["key"], conflict["kind"], len(project.history())) == (new[0]["key"], "yes", 3)
+    assert say(client, new[0], "no", seen=conflict["number"]).status_code == 200
+    assert [event.kind for event in project.answers() if event.key in (old[0]["key"], new[0]["key"])] == ["no"]
+
+
 def test_the_page_goes_on_from_a_commands_batch(client, project):
     asked = project.query(4, ["dog", "owl"], ask="label").questions
     assert client.get(f"{API}/project").json["plan"] == {"focus": ["dog", "owl"], "ask": "label"}

@@ -8,6 +8,7 @@ from flask import Blueprint, abort
 from shoreup.project import Project, Question
 from shoreup.project.arranging import side_by_side
 from shoreup.project.review import review
+from shoreup.project.rivals import record_unopposed
 from shoreup.store import Purpose
 from shoreup.web import shapes
 from shoreup.web.parsing import body, field, listed, reply
@@ -93,7 +94,8 @@ def _answers(routes: Blueprint, project: Project) -> None:
     @routes.post("/answers")
     def record() -> Json:
         """The response is the acknowledgement: by then, the answers are on the disk."""
-        return {"event": project.record(map(reply, listed(body(), "replies", dict)), origin="web")}
+        replies = list(map(reply, listed(body(), "replies", dict)))
+        return {"event": record_unopposed(project, replies, "web")}
 
     @routes.get("/answers/<any(train, audit):purpose>")
     def earlier(purpose: Purpose) -> Json:

@@ -15,7 +15,9 @@ async function request(address, options = {}) {
     response = await fetch(address, { ...options, signal: AbortSignal.timeout(PATIENCE_MS) });
     if (response.ok) return await response.json();
   } catch {
-    throw new Refusal("The server does not answer. If it has stopped, run `shoreup label` again and open its new link.");
+    throw new Refusal(
+      "The server does not answer. If it has stopped, run `shoreup label` again and open its new link.",
+    );
   }
   const body = await response.json().catch(() => ({}));
   throw new Refusal(body.error ?? response.statusText, response.status, body.conflicts);
@@ -24,7 +26,11 @@ async function request(address, options = {}) {
 export const get = (path) => request(`api/${path}`);
 
 export const post = (path, body) =>
-  request(`api/${path}`, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+  request(`api/${path}`, {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+  });
 
 export async function lookUp(keys) {
   const { questions } = await post("questions", { keys });

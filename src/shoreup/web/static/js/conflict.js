@@ -12,17 +12,28 @@ export async function settle(conflicts, replies) {
   const yielded = new Set(keys);
 
   function row(theirs) {
-    const { key, focus } = theirs;
+    const { key } = theirs;
+    const { focus } = questions.get(key) ?? theirs; // theirs may be to another question about the same item
     const mine = replies.find((reply) => reply.key === key);
     const option = (answer, checked, whose, onchange) =>
-      h("label.choice", h("input", { type: "radio", name: key, checked, onchange }), wording(answer, focus), h("small", whose));
-    const where = theirs.origin === "web" ? "another tab" : theirs.origin;
+      h(
+        "label.choice",
+        h("input", { type: "radio", name: key, checked, onchange }),
+        wording(answer, answer.focus ?? focus),
+        h("small", whose),
+      );
+    const where = theirs.origin === "web" ? "in a browser" : theirs.origin;
     return h(
       "li",
       h("div.tile", questions.has(key) && showItem(questions.get(key).item)),
       h(
         "div",
-        option(theirs, true, `${where}, ${new Date(theirs.time).toLocaleTimeString()}`, () => yielded.add(key)),
+        option(
+          theirs,
+          true,
+          `${where}, ${new Date(theirs.time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })}`,
+          () => yielded.add(key),
+        ),
         option(mine, false, "you, just now", () => yielded.delete(key)),
       ),
     );
@@ -34,6 +45,10 @@ export async function settle(conflicts, replies) {
     h("h2", `${counted(keys.length, "question")} answered differently elsewhere`),
     h("p.soft", { role: "alert" }, "Nothing of yours is saved yet. Choose which answer stands."),
     h("ul", { onkeydown: (event) => confirms(event) && close(yielded) }, conflicts.map(row)),
-    h("div.actions", button("", "Back", "Esc", () => close()), button(".primary", "Save", "Enter", () => close(yielded))),
+    h(
+      "div.actions",
+      button("", "Back", "Esc", () => close()),
+      button(".primary", "Save", "Enter", () => close(yielded)),
+    ),
   ]);
 }

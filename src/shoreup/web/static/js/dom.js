@@ -23,7 +23,12 @@ export const named = (name) => h("bdi.name", name);
 
 export const button = (style, label, key, onclick) => h(`button${style}`, { onclick }, label, key && h("kbd", key));
 
-export const hint = (keys, meaning) => h("span.hint", keys.map((key) => h("kbd", key)), meaning);
+export const hint = (keys, meaning) =>
+  h(
+    "span.hint",
+    keys.map((key) => h("kbd", key)),
+    meaning,
+  );
 
 export const notes = (texts) => texts.map((text) => h("p.note", text));
 
@@ -46,6 +51,7 @@ export const message = (title, ...rest) => h("div.message", h("h1", title), ...r
 
 let toastTimer;
 
+/** A passing message. Null takes it away. */
 export function toast(text) {
   const element = fill(document.getElementById("toast"), text);
   clearTimeout(toastTimer);

@@ -48,8 +48,15 @@ export function gridPage(questions, { submit, undo }) {
     });
     const count = (kind) => indices.filter((index) => markAt(index)?.kind === kind).length;
     const unmarked = (state) => indices.filter((index) => !markAt(index) && stateAt(index) === state).length;
-    const parts = { no: count("no") + unmarked("ready"), named: count("label"), skipped: count("skip"), "left open": unmarked("failed") };
-    const rest = Object.entries(parts).filter(([, n]) => n).map(([word, n]) => ` · ${n} ${word}`);
+    const parts = {
+      no: count("no") + unmarked("ready"),
+      named: count("label"),
+      skipped: count("skip"),
+      "left open": unmarked("failed"),
+    };
+    const rest = Object.entries(parts)
+      .filter(([, n]) => n)
+      .map(([word, n]) => ` · ${n} ${word}`);
     fill(tally, h("b", `${count("yes")} yes`), rest);
   }
 
@@ -104,8 +111,11 @@ export function gridPage(questions, { submit, undo }) {
   /** A tile that "mark all" reached below the fold must be seen like any other. */
   function finish() {
     const answered = indices.filter((index) => markAt(index) || stateAt(index) !== "failed");
-    const isDeliberate = (index) => changes.some((change) => change.length === 1 && change[0][0] === index && markAt(index));
-    const unseen = answered.filter((index) => !("shown" in tiles[index].dataset) && !isDeliberate(index) && markAt(index) !== SKIP);
+    const isDeliberate = (index) =>
+      changes.some((change) => change.length === 1 && change[0][0] === index && markAt(index));
+    const unseen = answered.filter(
+      (index) => !("shown" in tiles[index].dataset) && !isDeliberate(index) && markAt(index) !== SKIP,
+    );
     if (unseen.length) {
       tiles[unseen[0]].scrollIntoView({ block: "start" });
       cursor.moveTo(unseen[0]);
@@ -134,9 +144,16 @@ export function gridPage(questions, { submit, undo }) {
   return {
     title: ["Which are ", named(focus), "?", h("small", "Click those. The rest become “no”.")],
     body: scroller,
-    aside: showExamples(focus, 9),
+    aside: showExamples(focus),
     footer: [
-      h("div.hints", hint(["Y", "N"], "yes, no"), hint(["S"], "skip"), hint(["T"], "true class"), hint(["Z"], "closer"), pictures && hint(["B"], "brighten")),
+      h(
+        "div.hints",
+        hint(["Y", "N"], "yes, no"),
+        hint(["S"], "skip"),
+        hint(["T"], "true class"),
+        hint(["Z"], "closer"),
+        pictures && hint(["B"], "brighten"),
+      ),
       tally,
       button("", "Undo", "U", stepBack),
       button(".primary", "Save and go on", "Enter", finish),

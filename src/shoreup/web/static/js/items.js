@@ -10,7 +10,9 @@ export function showItem(item, { large = false, lazy = false } = {}) {
   const ready = { "data-state": "ready" };
   const more = item.cut && h("p.soft", "… Look closer to read the rest.");
   if (item.cells) {
-    const cells = item.cells.map(([name, cell]) => h("div", h("dt", { dir: "auto" }, name), h("dd", { dir: "auto" }, cell)));
+    const cells = item.cells.map(([name, cell]) =>
+      h("div", h("dt", { dir: "auto" }, name), h("dd", { dir: "auto" }, cell)),
+    );
     return h("div.item.cells", ready, h("dl", cells), more);
   }
   if ("text" in item) return h("div.item.text", ready, h("p", { dir: "auto" }, item.text), more);
@@ -41,11 +43,11 @@ export function wording({ kind, label }, focus) {
 }
 
 /** A panel of a class's source items. It stays empty if the project has none to show. */
-export function showExamples(name, most) {
+export function showExamples(name) {
   const panel = h("section.examples");
   examplesOf(name).then((items) => {
     if (!items.length) return;
-    const shown = items.slice(0, items[0].image ? most : 4).map((item) => showItem(item));
+    const shown = items.slice(0, items[0].image ? 9 : 3).map((item) => showItem(item));
     fill(panel, h("h2", named(name), " in the source"), h(items[0].image ? "div.mosaic" : "div.stack", shown));
   }, console.error);
   return panel;
@@ -66,12 +68,19 @@ export async function lookCloser(questionKey, choices = {}) {
       event.preventDefault();
       close(key === "z" ? null : key);
     }
-    const buttons = Object.entries(choices).map(([key, label]) => button("", label, key.toUpperCase(), () => close(key)));
+    const buttons = Object.entries(choices).map(([key, label]) =>
+      button("", label, key.toUpperCase(), () => close(key)),
+    );
     return h(
       "div",
-      { tabindex: -1, autofocus: true, onkeydown },
-      showItem(item, { large: true }),
-      h("div.actions", id && h("details", h("summary", "Id"), h("bdi", id)), buttons, button(".quiet", "Close", "Esc", () => close())),
+      { onkeydown },
+      Object.assign(showItem(item, { large: true }), { tabIndex: -1, autofocus: true }), // so that arrows scroll it
+      h(
+        "div.actions",
+        id && h("details", h("summary", "Id"), h("bdi", id)),
+        buttons,
+        button(".quiet", "Close", "Esc", () => close()),
+      ),
     );
   });
 }

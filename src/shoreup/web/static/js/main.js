@@ -12,13 +12,19 @@ import { reportView } from "./views/report.js";
 import { reviewView } from "./views/review.js";
 
 const VIEWS = new Map(
-  Object.entries({ classes: classesView, answer: answerView, review: reviewView, audit: auditView, report: reportView }),
+  Object.entries({
+    classes: classesView,
+    answer: answerView,
+    review: reviewView,
+    audit: auditView,
+    report: reportView,
+  }),
 );
 const showKeys = () => document.getElementById("keys").showModal();
 const EVERYWHERE = {
   "?": showKeys,
   b: brighten,
-  ...Object.fromEntries([...VIEWS.keys()].map((name, index) => [index + 1, () => (location.hash = name)])),
+  ...Object.fromEntries([...VIEWS.keys()].map((name, index) => [index + 1, () => go(`#${name}`)])),
 };
 
 // Each visit has its own root and keys, so a slow response to an earlier view cannot draw over a later one.
@@ -27,7 +33,7 @@ let firstVisit = true;
 
 async function route() {
   const name = VIEWS.has(location.hash.slice(1)) ? location.hash.slice(1) : "classes";
-  const view = (current = { root: h(`div.view.${name}`, h("div.spinner", { "aria-label": "Loading" })), keys: {}, reload: route });
+  const view = (current = { root: h(`div.view.${name}`, h("div.spinner", { "aria-label": "Loading" })), keys: {} });
   fill(document.querySelector("main"), view.root);
   document.activeElement.blur();
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
@@ -41,9 +47,22 @@ async function route() {
     }
     await VIEWS.get(name)(view);
   } catch (error) {
-    fill(view.root, message("That did not work", h("p", { role: "alert" }, error.message), button(".primary", "Try again", "Enter", route)));
+    fill(
+      view.root,
+      message(
+        "That did not work",
+        h("p", { role: "alert" }, error.message),
+        button(".primary", "Try again", "Enter", route),
+      ),
+    );
     view.keys = { Enter: route };
   }
+}
+
+/** Going to the present view starts it afresh, which is how one gets from an audit's questions to its verdicts. */
+function go(hash) {
+  if (location.hash === hash) route();
+  else location.hash = hash;
 }
 
 /** Whether the focused control has its own use for this key. */
@@ -67,5 +86,8 @@ addEventListener("keydown", onKey);
 addEventListener("hashchange", route);
 addEventListener("beforeunload", (event) => marks.size && event.preventDefault());
 addEventListener("unhandledrejection", (event) => toast(event.reason.message));
+document
+  .querySelector("nav")
+  .addEventListener("click", ({ target }) => target.closest("a")?.hash === location.hash && route());
 document.getElementById("show-keys").addEventListener("click", showKeys);
 route();

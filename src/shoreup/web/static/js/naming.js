@@ -23,7 +23,7 @@ export function namingPage([question], { submit, undo }) {
     suggestion: question.suggestion,
     mayAdd: question.purpose === "train",
     onPick,
-    onHighlight: (name) => fill(aside, name !== null && showExamples(name, 9)),
+    onHighlight: (name) => fill(aside, name !== null && showExamples(name)),
   });
 
   input.addEventListener("keydown", (event) => {

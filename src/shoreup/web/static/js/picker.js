@@ -6,7 +6,13 @@ import { addClass, emblemOf, NO_CLASS, project } from "./project.js";
 
 const MOST_LISTED = 100;
 
-const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").replace(/[\s_-]+/g, " ").trim().toLowerCase();
+const fold = (text) =>
+  text
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .replace(/[\s_-]+/g, " ")
+    .trim()
+    .toLowerCase();
 
 /** Exact names first, then those that start so, then those with a word that starts so, then any that hold it. */
 function matches(typed) {
@@ -26,11 +32,24 @@ function matches(typed) {
 export function classPicker({ suggestion = null, mayAdd = false, onPick, onHighlight = () => {} }) {
   let options = [];
   let at = -1;
-  const list = h("ul.options", { id: "options", role: "listbox", tabindex: -1, onmousedown: (event) => event.preventDefault() });
+  const list = h("ul.options", {
+    id: "options",
+    role: "listbox",
+    tabindex: -1,
+    onmousedown: (event) => event.preventDefault(),
+  });
   const input = h("input", {
-    type: "text", role: "combobox", dir: "auto", autocomplete: "off", spellcheck: "false",
-    placeholder: "Type a class", "aria-label": "Class", "aria-controls": "options", "aria-expanded": "true",
-    oninput: update, onkeydown,
+    type: "text",
+    role: "combobox",
+    dir: "auto",
+    autocomplete: "off",
+    spellcheck: "false",
+    placeholder: "Type a class",
+    "aria-label": "Class",
+    "aria-controls": "options",
+    "aria-expanded": "true",
+    oninput: update,
+    onkeydown,
   });
 
   function update() {
@@ -38,7 +57,8 @@ export function classPicker({ suggestion = null, mayAdd = false, onPick, onHighl
     const suggested = !typed && suggestion !== null;
     const names = [...new Set([...(suggested ? [suggestion] : []), ...matches(typed)])].slice(0, MOST_LISTED);
     options = names.map((name) => ({ name }));
-    if (mayAdd && typed && !names.some((name) => fold(name) === fold(typed))) options.push({ name: typed, isNew: true });
+    if (mayAdd && typed && !names.some((name) => fold(name) === fold(typed)))
+      options.push({ name: typed, isNew: true });
     fill(list, options.map(row), !options.length && h("li.soft", "No class has such a name."));
     highlight((typed || suggested) && names.length ? 0 : -1); // so a typing mistake and Enter never add a class
   }

@@ -22,8 +22,15 @@ export function progressPanel(focus) {
       return h("li", h("div", named(name), advice && adviceChip(advice)), h("small", `${yes} yes · ${no} no`), reason);
     }
 
-    const totals = h("div.stats", stat(status.answers, "answers"), stat(status.batches, "batches"), stat(status.skipped, "skipped"));
-    const auditing = status.audit_pending ? ["An audit is open. Answers here make a new model, which it does not measure."] : [];
+    const totals = h(
+      "div.stats",
+      stat(status.answers, "answers"),
+      stat(status.batches, "batches"),
+      stat(status.skipped, "skipped"),
+    );
+    const auditing = status.audit_pending
+      ? ["An audit is open. Answers here make a new model, which it does not measure."]
+      : [];
     fill(element, h("h2", "Progress"), totals, h("ul", names.map(row)), notes([...auditing, ...status.notes]));
   }
 

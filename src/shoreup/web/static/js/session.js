@@ -74,7 +74,14 @@ export function runSession(view, { purpose, first, more, ending, panel }) {
       begin(await more());
     } catch (error) {
       const retry = exclusive(fetchMore);
-      fill(view.root, message("Your answers are saved, but no new questions came", h("p", error.message), button(".primary", "Try again", "Enter", retry)));
+      fill(
+        view.root,
+        message(
+          "Your answers are saved, but no new questions came",
+          h("p", error.message),
+          button(".primary", "Try again", "Enter", retry),
+        ),
+      );
       view.keys = { Enter: retry };
     }
   }
@@ -94,10 +101,18 @@ export function runSession(view, { purpose, first, more, ending, panel }) {
     const page = (pages[0][0].focus === null ? namingPage : gridPage)(pages[0], { submit, undo });
     const left = `${counted(pages.flat().length, "question")} left in this ${purpose === "audit" ? "audit" : "batch"}`;
     const heading = h("header", h("h1", page.title), h("span.soft", left));
-    fill(view.root, h("div.asking", h("aside", page.aside, panel.element), h("section.work", heading, notes(remarks), page.body, h("footer", page.footer))));
+    fill(
+      view.root,
+      h(
+        "div.asking",
+        h("aside", page.aside, panel.element),
+        h("section.work", heading, notes(remarks), page.body, h("footer", page.footer)),
+      ),
+    );
     view.keys = page.keys;
     page.start();
-    for (const { item, focus } of pages[1] ?? []) if (item.image) new Image().src = item.image + (focus === null ? "?large" : "");
+    for (const { item, focus } of pages[1] ?? [])
+      if (item.image) new Image().src = item.image + (focus === null ? "?large" : "");
     panel.refresh(pages[0][0].focus);
   }
 

@@ -13,7 +13,10 @@ export function watchSight(scroller, tiles) {
       clearTimeout(timers.get(tile));
       timers.delete(tile);
     } else if (!timers.has(tile)) {
-      timers.set(tile, setTimeout(() => tile.toggleAttribute("data-shown", true), GLANCE_MS));
+      timers.set(
+        tile,
+        setTimeout(() => tile.toggleAttribute("data-shown", true), GLANCE_MS),
+      );
     }
   }
 

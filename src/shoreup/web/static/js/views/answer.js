@@ -14,7 +14,15 @@ export async function answerView(view) {
   function ending(remarks) {
     const title = plan ? "No questions are left on this focus" : "Choose what to ask about";
     const advice = !plan && h("p", "Start with the classes that are likely to do worst.");
-    fill(view.root, message(title, advice, notes(remarks), h("a.button.primary", { href: "#classes" }, "See the classes", h("kbd", "1"))));
+    fill(
+      view.root,
+      message(
+        title,
+        advice,
+        notes(remarks),
+        h("a.button.primary", { href: "#classes" }, "See the classes", h("kbd", "1")),
+      ),
+    );
   }
 
   const first = open.questions.length ? open : await more();

@@ -7,7 +7,10 @@ import { project } from "../project.js";
 import { runSession } from "../session.js";
 
 const SIZES = ["30", "50", "100", "200", "400"].map((n) => [n, n]);
-const FROM = [["all", "The whole reserve"], ["added", "The items added last"]];
+const FROM = [
+  ["all", "The whole reserve"],
+  ["added", "The items added last"],
+];
 const TONES = { improved: ".accent", harmed: ".bad" };
 
 export async function auditView(view, remarks = [], undo = null) {
@@ -19,7 +22,9 @@ export async function auditView(view, remarks = [], undo = null) {
   async function draw() {
     if (drawing) return;
     drawing = true;
-    const batch = await post("audit", { n: Number(n), added: from ? from === "added" : null }).finally(() => (drawing = false));
+    const batch = await post("audit", { n: Number(n), added: from ? from === "added" : null }).finally(
+      () => (drawing = false),
+    );
     await auditView(view, batch.notes);
   }
 
@@ -30,29 +35,56 @@ export async function auditView(view, remarks = [], undo = null) {
   }
 
   const main = resumable ? answer : draw;
-  const stale = verdicts?.current === false && "The model has learned more since this audit, so its verdicts no longer apply. The report keeps them. A new audit measures the present one.";
+  const stale =
+    verdicts?.current === false &&
+    "The model has learned more since this audit, so its verdicts no longer apply. The report keeps them. A new audit measures the present one.";
   fill(
     view.root,
     h(
       "header.lead",
-      h("div", h("h1", "Did it work?"), h("p.soft", "An audit asks for the true class of items that the model never learned from, with no suggestions.")),
+      h(
+        "div",
+        h("h1", "Did it work?"),
+        h(
+          "p.soft",
+          "An audit asks for the true class of items that the model never learned from, with no suggestions.",
+        ),
+      ),
       verdicts && h("div.stats", stat(verdicts.answers, "answered"), stat(questions.length, "open")),
     ),
     h(
       "div.scroller.flow",
       notes([stale, ...(verdicts?.notes ?? [])].filter(Boolean)),
-      remarks.length > 0 && h("section.sheet.forecast", h("h2", "What this audit can decide"), remarks.map((text) => h("p", text))),
-      verdicts?.answers && !stale ? [h("h2", verdicts.headline.join(" ")), verdictTable(verdicts.lines)] : explanation(),
+      remarks.length > 0 &&
+        h(
+          "section.sheet.forecast",
+          h("h2", "What this audit can decide"),
+          remarks.map((text) => h("p", text)),
+        ),
+      verdicts?.answers && !stale
+        ? [h("h2", verdicts.headline.join(" ")), verdictTable(verdicts.lines)]
+        : explanation(),
     ),
     h(
       "footer",
       h("span.tally"),
       undo && button("", "Undo", "U", undo),
       verdicts?.answers > 0 && h("a.button", { href: "#report" }, "Open the report", h("kbd", "5")),
-      !resumable && project.parts > 1 && select("From", verdicts?.current ? [["", "The same items"], ...FROM] : FROM, from, (value) => (from = value)),
+      !resumable &&
+        project.parts > 1 &&
+        select("From", verdicts?.current ? [["", "The same items"], ...FROM] : FROM, from, (value) => (from = value)),
       !resumable && select("Questions", SIZES, n, (value) => (n = value)),
       questions.length > 0 && !resumable && button("", "Finish the earlier audit", null, answer),
-      button(".primary", resumable ? `Answer ${counted(questions.length, "question")}` : verdicts?.current ? "Draw more questions" : "Start an audit", "Enter", main),
+      button(
+        ".primary",
+        resumable
+          ? `Answer ${counted(questions.length, "question")}`
+          : verdicts?.current
+            ? "Draw more questions"
+            : "Start an audit",
+        "Enter",
+        main,
+      ),
     ),
   );
   view.keys = { Enter: main, u: undo };
@@ -60,7 +92,13 @@ export async function auditView(view, remarks = [], undo = null) {
 
 function verdictTable(lines) {
   const row = ({ name, metric, verdict, text }) =>
-    h("tr", h("th", named(name)), h("td", metric), h("td", h(`span.chip${TONES[verdict] ?? ""}`, verdict)), h("td", text));
+    h(
+      "tr",
+      h("th", named(name)),
+      h("td", metric),
+      h("td", h(`span.chip${TONES[verdict] ?? ""}`, verdict)),
+      h("td", text),
+    );
   const titles = ["Class", "Measure", "Verdict", "Evidence"].map((title) => h("th", title));
   return h("table.sheet", h("thead", h("tr", titles)), h("tbody", lines.map(row)));
 }
@@ -69,9 +107,18 @@ function explanation() {
   const step = (title, text) => h("li", h("b", title), h("p.soft", text));
   return h(
     "ol.steps",
-    step("Finish training first", "An audit measures the model as it is now. Later answers make a new model, which needs its own audit."),
-    step("Name each item in turn", "The items come from the reserve. Answer them in the order given, and skip only if you really cannot tell."),
-    step("Read the verdicts", "They say whether the focus classes improved and whether the rest were harmed, or that it is too early to tell."),
+    step(
+      "Finish training first",
+      "An audit measures the model as it is now. Later answers make a new model, which needs its own audit.",
+    ),
+    step(
+      "Name each item in turn",
+      "The items come from the reserve. Answer them in the order given, and skip only if you really cannot tell.",
+    ),
+    step(
+      "Read the verdicts",
+      "They say whether the focus classes improved and whether the rest were harmed, or that it is too early to tell.",
+    ),
   );
 }
 

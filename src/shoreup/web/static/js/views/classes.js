@@ -10,7 +10,10 @@ import { choosePlan, currentPlan, emblemOf } from "../project.js";
 
 const SUGGESTED = 3;
 const MOST_LISTED = 200;
-const QUESTIONS = [["yes-no", "Yes or no"], ["label", "The true class"]];
+const QUESTIONS = [
+  ["yes-no", "Yes or no"],
+  ["label", "The true class"],
+];
 const SIZES = ["10", "20", "30", "40", "60", "100"].map((n) => [n, n]);
 
 export async function classesView(view) {
@@ -25,7 +28,11 @@ export async function classesView(view) {
   const cursor = cursorOver(list);
   const summary = h("span.tally");
   const search = h("input", {
-    type: "search", placeholder: "Find a class  /", "aria-label": "Find a class", dir: "auto", oninput: draw,
+    type: "search",
+    placeholder: "Find a class  /",
+    "aria-label": "Find a class",
+    dir: "auto",
+    oninput: draw,
     onkeydown(event) {
       if (!["Enter", "ArrowDown"].includes(event.key)) return;
       event.preventDefault();
@@ -42,11 +49,25 @@ export async function classesView(view) {
       "div.row",
       { role: "checkbox", tabindex: index ? -1 : 0, onclick: () => toggle(index) },
       h("span.box"),
-      h("div.who", image && showItem({ image }, { lazy: true }), h("div", named(name), h("small", `${percent(share, 1)} of predictions`))),
-      seen ? h("div.score", h("b", percent(f1)), meter(f1), h("small", `rank ${rank}`)) : h("div.soft", "Not seen in the target"),
+      h(
+        "div.who",
+        image && showItem({ image }, { lazy: true }),
+        h("div", named(name), h("small", `${percent(share, 1)} of predictions`)),
+      ),
+      seen
+        ? h("div.score", h("b", percent(f1)), meter(f1), h("small", `rank ${rank}`))
+        : h("div.soft", "Not seen in the target"),
       h("div.why", { dir: "auto" }, reason),
-      h("div.strip", doubtful.map((item) => showItem(item, { lazy: true }))),
-      h("div.asked", { title: advice?.reason }, advice && adviceChip(advice), tally && h("small", `${tally.yes} yes · ${tally.no} no`)),
+      h(
+        "div.strip",
+        doubtful.map((item) => showItem(item, { lazy: true })),
+      ),
+      h(
+        "div.asked",
+        { title: advice?.reason },
+        advice && adviceChip(advice),
+        tally && h("small", `${tally.yes} yes · ${tally.no} no`),
+      ),
     );
   }
 
@@ -60,7 +81,12 @@ export async function classesView(view) {
   function paint() {
     listed.forEach(({ name }, index) => list.children[index].setAttribute("aria-checked", focus.has(name)));
     const names = [...focus].map((name, index) => [index > 0 && ", ", named(name)]);
-    fill(summary, focus.size ? ["Focus: ", focus.size > 4 ? `${focus.size} classes` : names] : "No focus: the weakest fifth, chosen anew for each batch");
+    fill(
+      summary,
+      focus.size
+        ? ["Focus: ", focus.size > 4 ? `${focus.size} classes` : names]
+        : "No focus: the weakest fifth, chosen anew for each batch",
+    );
   }
 
   function toggle(index) {
@@ -76,7 +102,8 @@ export async function classesView(view) {
   /** The open questions are released only if they no longer fit the choice. */
   async function start() {
     const plan = { focus: [...focus], ask, n: Number(n) };
-    const changed = !before || JSON.stringify(plan) !== JSON.stringify({ focus: before.focus, ask: before.ask, n: before.n });
+    const changed =
+      !before || JSON.stringify(plan) !== JSON.stringify({ focus: before.focus, ask: before.ask, n: before.n });
     if (changed && marks.size && !confirm(`Drop ${counted(marks.size, "mark")} that you have not saved?`)) return;
     if (changed) {
       toast("Picking questions…");
@@ -94,13 +121,34 @@ export async function classesView(view) {
     view.root,
     h(
       "header.lead",
-      h("div", h("h1", "Where is the model weak?"), h("p.soft", "Weakest first. These are estimates that sharpen with your answers. Only an audit measures.", unlisted)),
-      h("div.stats", stat(status.items.items, "target items"), stat(classes.length, "classes"), stat(status.answers, "answers")),
+      h(
+        "div",
+        h("h1", "Where is the model weak?"),
+        h(
+          "p.soft",
+          "Weakest first. These are estimates that sharpen with your answers. Only an audit measures.",
+          unlisted,
+        ),
+      ),
+      h(
+        "div.stats",
+        stat(status.items.items, "target items"),
+        stat(classes.length, "classes"),
+        stat(status.answers, "answers"),
+      ),
     ),
     notes(status.notes),
     h(
       "div.scroller.sheet",
-      h("div.row.head", h("span"), search, h("span", "Expected F1"), h("span", "Why"), h("span", classes[0].doubtful.length > 0 && "Doubtful items"), h("span", "Asked")),
+      h(
+        "div.row.head",
+        h("span"),
+        search,
+        h("span", "Expected F1"),
+        h("span", "Why"),
+        h("span", classes[0].doubtful.length > 0 && "Doubtful items"),
+        h("span", "Asked"),
+      ),
       list,
     ),
     h(

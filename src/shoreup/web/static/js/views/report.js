@@ -5,7 +5,12 @@ import { project } from "../project.js";
 
 export function reportView(view) {
   const open = h("a.button", { href: "report", target: "_blank" }, "Open in a new tab", h("kbd", "O"));
-  const download = h("a.button.primary", { href: "report", download: `${project.name}-report.html` }, "Download", h("kbd", "D"));
+  const download = h(
+    "a.button.primary",
+    { href: "report", download: `${project.name}-report.html` },
+    "Download",
+    h("kbd", "D"),
+  );
   const spinner = h("div.spinner.floating");
   const exporting = h("span", "To take the model with you: ", h("code", "shoreup export DIR --out MODEL"));
   fill(

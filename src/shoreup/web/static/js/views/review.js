@@ -8,7 +8,12 @@ import { askClass } from "../picker.js";
 import { replyTo, save } from "../saving.js";
 
 const PAGE = 48;
-const LISTS = [["doubted", "Hardest to believe first"], ["newest", "Newest first"], ["skipped", "Skipped"], ["audit", "Audit answers"]];
+const LISTS = [
+  ["doubted", "Hardest to believe first"],
+  ["newest", "Newest first"],
+  ["skipped", "Skipped"],
+  ["audit", "Audit answers"],
+];
 const EXPLAINED = {
   doubted: "Belief is how likely your answer is to a model that was not told it. Low is a slip, or a real lesson.",
   audit: "The model's opinion is left out here, since it would tilt the audit.",
@@ -39,7 +44,10 @@ export async function reviewView(view, list = "doubted", only = "") {
     // What is on screen is the listed answer, so anything newer than that is a conflict.
     cards.push(...next.map((answer) => makeCard({ ...questions.get(answer.key), seen: answer.number }, answer)));
     grid.append(...cards.slice(grid.children.length).map(({ element }) => element));
-    grid.classList.toggle("cards", cards.some(({ question }) => !question.item.image));
+    grid.classList.toggle(
+      "cards",
+      cards.some(({ question }) => !question.item.image),
+    );
     moreButton.hidden = cards.length === answers.length;
   }
 
@@ -54,7 +62,10 @@ export async function reviewView(view, list = "doubted", only = "") {
       card.said,
       h(
         "div.segments",
-        question.focus !== null && [action("Yes", () => correct(card, { kind: "yes" })), action("No", () => correct(card, { kind: "no" }))],
+        question.focus !== null && [
+          action("Yes", () => correct(card, { kind: "yes" })),
+          action("No", () => correct(card, { kind: "no" })),
+        ],
         action("Class…", () => rename(card)),
       ),
     );
@@ -73,12 +84,14 @@ export async function reviewView(view, list = "doubted", only = "") {
     if (!card || !answer) return;
     const judges = !["skip", "withdraw"].includes(answer.kind);
     if (judges && card.item.dataset.state !== "ready") return toast("This image has not loaded.");
-    if (["yes", "no"].includes(answer.kind) && card.question.focus === null) return toast("This one asks for the true class: press T.");
+    if (["yes", "no"].includes(answer.kind) && card.question.focus === null)
+      return toast("This one asks for the true class: press T.");
     const saved = await save([replyTo(card.question, answer)]);
     if (!saved) return;
     if (!saved.length) return reviewView(view, list, only); // the other answer stands
     if (remember) undoable.push([card, card.answer]);
-    if (answer.kind !== card.answer.kind || (answer.label ?? null) !== (card.answer.label ?? null)) card.answer = answer;
+    if (answer.kind !== card.answer.kind || (answer.label ?? null) !== (card.answer.label ?? null))
+      card.answer = answer;
     paint(card);
     return true;
   }
@@ -105,12 +118,21 @@ export async function reviewView(view, list = "doubted", only = "") {
       "header.lead",
       h("div", h("h1", "Check earlier answers"), h("p.soft", EXPLAINED[list])),
       select("Show", LISTS, list, (value) => reviewView(view, value, only)),
-      select("Class", [["", "All"], ...classes.map((name) => [name, name])], only, (value) => reviewView(view, list, value)),
+      select("Class", [["", "All"], ...classes.map((name) => [name, name])], only, (value) =>
+        reviewView(view, list, value),
+      ),
     ),
     h("div.scroller", answers.length ? grid : h("div.message", h("p", "There are no such answers yet."))),
     h(
       "footer",
-      h("div.hints", hint(["Y", "N"], "yes, no"), hint(["S"], "skip"), hint(["T"], "true class"), hint(["W"], "withdraw"), hint(["Z"], "closer")),
+      h(
+        "div.hints",
+        hint(["Y", "N"], "yes, no"),
+        hint(["S"], "skip"),
+        hint(["T"], "true class"),
+        hint(["W"], "withdraw"),
+        hint(["Z"], "closer"),
+      ),
       h("span.tally", counted(answers.length, "answer")),
       moreButton,
       button("", "Undo", "U", undo),
