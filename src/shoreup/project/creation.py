@@ -13,13 +13,14 @@ from shoreup.errors import ShoreupError, some
 from shoreup.learner import Learner
 from shoreup.learner.classes import Classes
 from shoreup.models import MODELS
+from shoreup.numerics.pool import ArrayPool
 from shoreup.project import links
 from shoreup.project.embedding import Embedder, Progress
 from shoreup.project.index import POOL, Index, check_share
 from shoreup.project.intake import Input, read_target, register, store_part
 from shoreup.project.target import ARRAYS, open_pool
 from shoreup.readers import Columns, Items, read_items, require_columns
-from shoreup.store import Catalogue, Database, Part, SetAside, Settings
+from shoreup.store import Catalogue, Database, Link, Part, SetAside, Settings
 from shoreup.store.files import fresh_name, read_array, remove, sync, write_rows
 from shoreup.store.trees import save_tree
 from shoreup.strategies import find_strategy
@@ -125,7 +126,7 @@ def create(
         X, y = read_array(arrays / names["source"]), read_array(arrays / names["labels"])
     embedded = target.embed(embedder, "target")
     part = store_part(folder, 0, 0, target, embedded)
-    pool = open_pool(folder, [part])
+    pool = ArrayPool(embedded.matrix) if isinstance(part.vectors, Link) else open_pool(folder, [part])  # map it once
     progress("Grouping", 0, 1)
     index = Index().extended(
         pool, target.digests, target.shown.groups, target.proba, list(embedded.problems), reserve, seed
