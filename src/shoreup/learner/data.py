@@ -11,7 +11,7 @@ from shoreup.learner.classes import Classes
 from shoreup.models.arguments import as_matrix, as_names, as_proba, column_names
 from shoreup.models.predictor import ClassName
 from shoreup.numerics.pool import ArrayPool, Pool
-from shoreup.numerics.rows import finite
+from shoreup.numerics.rows import finite, thin
 
 SOURCE_ROWS = 200_000  # a larger source is thinned, in its largest classes first
 
@@ -59,8 +59,10 @@ class Data:
 
     def source(self, seed: int) -> tuple[np.ndarray, np.ndarray]:
         """The source's finite rows, and the index of each one's class."""
-        y = np.array([self.classes.index(name) for name in as_names(self.y_source)], dtype=np.int64)
-        rows = _thin(y, SOURCE_ROWS, np.random.default_rng(seed))
+        labels = as_names(self.y_source)
+        columns = {name: self.classes.index(name) for name in set(labels)}
+        y = np.array([columns[name] for name in labels], dtype=np.int64)
+        rows = thin(y, SOURCE_ROWS, np.random.default_rng(seed))
         X = np.asarray(self.X_source[rows], dtype=np.float32)
         if not (usable := finite(X)).all():
             warnings.warn(f"Source rows {some(rows[~usable])} hold NaN or infinity, and are set aside.", stacklevel=5)
@@ -91,12 +93,3 @@ def _class_names(y_source: Any, base_proba: Any) -> list[ClassName]:
     if missing := [row for row, label in enumerate(labels) if label is None or label != label]:
         raise ShoreupError(f"y_source has no label in rows {some(missing)}. Label or drop them.")
     return sorted(set(labels), key=lambda name: (isinstance(name, str), name))
-
-
-def _thin(y: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
-    """At most `most` rows, sorted, taken evenly from the classes for as long as each lasts."""
-    if len(y) <= most:
-        return np.arange(len(y))
-    order = np.lexsort((rng.random(len(y)), y))
-    place_in_class = np.arange(len(y)) - np.searchsorted(y[order], y[order])
-    return np.sort(order[np.argsort(place_in_class, kind="stable")[:most]])

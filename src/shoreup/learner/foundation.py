@@ -12,7 +12,8 @@ from shoreup.models.protocols import Base, Domains, View
 from shoreup.numerics.rows import fingerprints, finite
 
 WHOLE_POOL = 25_000  # a pool up to this size is held and scored whole
-LARGE_POOL_SAMPLE = 8_192
+LARGE_POOL_SAMPLE = 4_096
+SAMPLE_FOR_EACH_CLASS = 20
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,7 @@ class Foundation:
     seed: int
     n_rows: int  # of the target, when this was fitted
     set_aside: np.ndarray  # target rows that hold NaN or infinity
-    whole: bool  # whether the sample is every row that could be asked about
-    sample_rows: np.ndarray  # sorted
+    sample_rows: np.ndarray  # sorted: all that could be asked about, or a uniform sample of a large pool
     sample: View
     sample_fingerprints: np.ndarray
 
@@ -39,14 +39,13 @@ def lay_foundation(data: Data, model: str, seed: int) -> Foundation:
     if not len(rows):
         raise ShoreupError(f"None of the target's {len(usable):,} rows is finite and outside the reserve.")
     rng = np.random.default_rng(seed)
-    whole = len(rows) <= WHOLE_POOL
-    if not whole:
-        rows = np.sort(rng.choice(rows, LARGE_POOL_SAMPLE, replace=False))
+    if len(rows) > WHOLE_POOL:
+        size = np.clip(SAMPLE_FOR_EACH_CLASS * len(data.classes), LARGE_POOL_SAMPLE, WHOLE_POOL)
+        rows = np.sort(rng.choice(rows, size, replace=False))
     X, given, order = data.pool.take(rows), data.given(rows), rng.permutation(len(rows))
-    X_source, y_source = data.source(seed)
-    domains = Domains(len(data.classes), X_source, y_source, X[order], None if given is None else given[order], seed)
+    domains = Domains(len(data.classes), *data.source(seed), X[order], None if given is None else given[order], seed)
     base = fit_base(model, domains)
     sample = look(base, X, given, len(data.classes))
     return Foundation(
-        data.classes.names, base, seed, len(usable), np.flatnonzero(~usable), whole, rows, sample, fingerprints(X)
+        data.classes.names, base, seed, len(usable), np.flatnonzero(~usable), rows, sample, fingerprints(X)
     )

@@ -18,8 +18,8 @@ from shoreup.limits import MAX_BATCH
 from shoreup.models.answers import NONE, NONE_LABEL, Answer, Answers
 from shoreup.models.arguments import as_names
 from shoreup.models.predictor import ClassName, Predictor
-from shoreup.models.protocols import Correction, Lesson
-from shoreup.numerics.rows import log_softmax
+from shoreup.models.protocols import Aim, Correction, Lesson
+from shoreup.numerics.rows import softmax
 from shoreup.strategies import JointStrategy, Strategy, find_strategy
 
 if TYPE_CHECKING:
@@ -79,6 +79,7 @@ class Learner:
         self._own_model = base
         self._classes = data.classes
         self._answers = Answers()
+        self._aims: dict[int, Aim] = {}
         self._skipped: frozenset[int] = frozenset()
         self._fitted: tuple[Lesson, Correction] | None = None
 
@@ -154,6 +155,23 @@ class Learner:
             raise ShoreupError(f"{name!r} is a class already.")
         self._classes, self._fitted = Classes([*self._classes.names, name]), None
 
+    def aim(self, name: ClassName, *, recall: float | None = None, precision: float | None = None) -> None:
+        """Set a class's threshold for a recall or a precision, in place of the best F1. With neither, drop the aim."""
+        column = self._column(name)
+        wanted = [aim for aim in (Aim("recall", recall), Aim("precision", precision)) if aim.value is not None]  # type: ignore[arg-type]
+        if len(wanted) > 1 or any(not 0 < aim.value < 1 for aim in wanted):
+            raise ShoreupError(
+                f"Aim at a recall or a precision between 0 and 1, such as 0.9, not at {recall=}, {precision=}."
+            )
+        if wanted and not getattr(self.foundation.base, "takes_aims", False):
+            raise ShoreupError("Only the default model can aim at a recall or a precision.")
+        kept = {other: aim for other, aim in self._aims.items() if other != column}
+        self._aims, self._fitted = kept | {column: aim for aim in wanted}, None
+
+    @property
+    def aims(self) -> dict[ClassName, Aim]:
+        return {self._classes.name(column): aim for column, aim in self._aims.items()}
+
     @property
     def predictor(self) -> Predictor:
         """The present model as plain data, for storing."""
@@ -174,7 +192,7 @@ class Learner:
     def proba(self, indices: Any) -> np.ndarray:
         """The present model's probabilities for rows of the target, in the order of `predictor.classes`."""
         view = self._target.view(self._rows(indices), len(self._classes))
-        return np.exp(log_softmax(self._fit()[1].logits(view).astype(float)))
+        return softmax(self._fit()[1].logits(view).astype(float))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = copy.copy(self)  # all else is immutable
@@ -183,7 +201,7 @@ class Learner:
 
     def _fit(self) -> tuple[Lesson, Correction]:
         if self._fitted is None:
-            lesson = self._target.lesson(self._answers, len(self._classes))
+            lesson = self._target.lesson(self._answers, len(self._classes), self._aims)
             self._fitted = lesson, self.foundation.base.correct(lesson)
         return self._fitted
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -38,7 +39,8 @@ def select(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return up to n rows, the focus class of each, and their scores."""
     rng = np.random.default_rng([lesson.seed, len(lesson.answers), len(excluded)])
-    candidates = target.candidates(lesson, model, focus, n + len(excluded), rng)
+    closed = np.concatenate([excluded, reduce(np.intersect1d, (lesson.answers.about(column).rows for column in focus))])
+    candidates = target.candidates(lesson, model, focus, n, closed, rng)
     states = _states(target, candidates, lesson, model, focus, excluded, rng)
     if isinstance(strategy, JointStrategy):
         picked = [(state, picks) for state, picks in zip(states, strategy.share(states, n), strict=True)]
@@ -64,7 +66,7 @@ def _states(
     distinct = rng.permutation(np.unique(candidates.fingerprints, return_index=True)[1])
     distinct = distinct[~np.isin(candidates.fingerprints[distinct], fingerprints(target.data.pool.take(excluded)))]
     answered = fingerprints(target.data.pool.take(lesson.answers.rows))
-    groups = candidates.rows
+    groups = np.arange(len(candidates.rows))
     if target.data.groups is not None:
         groups = np.unique(target.data.groups[candidates.rows], return_inverse=True)[1]
     states = []

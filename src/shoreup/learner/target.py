@@ -1,6 +1,6 @@
 """The target through the eyes of the base: any rows on demand, and the rows worth considering for a query."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,10 +8,14 @@ import numpy as np
 
 from shoreup.learner.data import Data
 from shoreup.learner.foundation import WHOLE_POOL, Foundation
+from shoreup.learner.shortlist import linear_probe, scan
 from shoreup.models.answers import Answers
-from shoreup.models.predictor import look, widen
-from shoreup.models.protocols import Correction, Lesson, View
+from shoreup.models.predictor import look
+from shoreup.models.protocols import Aim, Correction, Lesson, View
 from shoreup.numerics.rows import fingerprints, finite
+
+SHORTLIST = 1024
+FRESH_ROWS = 256  # drawn anew for each query, so that the search for missed members does not wear out the sample
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,11 @@ class Candidates:
     rows: np.ndarray
     view: View
     fingerprints: np.ndarray
+
+    def plus(self, other: "Candidates") -> "Candidates":
+        rows, prints = np.concatenate([self.rows, other.rows]), np.concatenate([self.fingerprints, other.fingerprints])
+        features = np.concatenate([self.view.features, other.view.features])
+        return Candidates(rows, View(features, np.concatenate([self.view.log_proba, other.view.log_proba])), prints)
 
 
 @dataclass(frozen=True)
@@ -48,24 +57,62 @@ class Target:
             X, given = self.data.pool.take(rows[new]), self.data.given(rows[new])
             fresh = look(self.foundation.base, X, given, len(self.foundation.classes))
             view.features[new], view.log_proba[new] = fresh.features, fresh.log_proba
-        return widen(view, n_classes)
+        return view.widened(n_classes)
 
-    def lesson(self, answers: Answers, n_classes: int) -> Lesson:
-        foundation = self.foundation
-        answered, sample = self.view(answers.rows, n_classes), widen(foundation.sample, n_classes)
-        return Lesson(
-            n_classes, answers, answered, sample, foundation.sample_rows, lambda: self.source, foundation.seed
-        )
+    def lesson(self, answers: Answers, n_classes: int, aims: Mapping[int, Aim]) -> Lesson:
+        rows, seed = self.foundation.sample_rows, self.foundation.seed
+        answered, sample = self.view(answers.rows, n_classes), self.foundation.sample.widened(n_classes)
+        weight = np.count_nonzero(self.askable[: self.foundation.n_rows]) / len(rows)
+        return Lesson(n_classes, answers, answered, sample, rows, lambda: self.source, seed, weight, aims)
 
     def candidates(
-        self, lesson: Lesson, model: Correction, focus: Sequence[int], n: int, rng: np.random.Generator
+        self,
+        lesson: Lesson,
+        model: Correction,
+        focus: Sequence[int],
+        n: int,
+        closed: np.ndarray,
+        rng: np.random.Generator,
     ) -> Candidates:
+        """The foundation's sample, with all other rows if they are few, and else with a shortlist of them."""
         foundation = self.foundation
-        if foundation.whole and foundation.n_rows == len(self.askable):
-            return Candidates(foundation.sample_rows, lesson.sample, foundation.sample_fingerprints)
-        rows = np.flatnonzero(self.askable)
-        if len(rows) > WHOLE_POOL:
-            rows = np.sort(rng.choice(rows, WHOLE_POOL, replace=False))
+        others = self.askable.copy()
+        others[foundation.sample_rows] = others[closed] = False
+        if np.count_nonzero(others) <= max(SHORTLIST + FRESH_ROWS, 4 * n, WHOLE_POOL - len(foundation.sample_rows)):
+            rows = np.flatnonzero(others)
+        else:
+            rows = self._shortlist(lesson, model, focus, n, others, rng)
         X = self.data.pool.take(rows)
-        usable = finite(X)
-        return Candidates(rows[usable], self.view(rows[usable], lesson.n_classes), fingerprints(X[usable]))
+        rows, X = rows[usable := finite(X)], X[usable]
+        sample = Candidates(foundation.sample_rows, lesson.sample, foundation.sample_fingerprints)
+        if not len(rows):
+            return sample
+        view = look(foundation.base, X, self.data.given(rows), lesson.n_classes)
+        return sample.plus(Candidates(rows, view, fingerprints(X)))
+
+    @cached_property
+    def _probe(self) -> tuple[np.ndarray, np.ndarray]:
+        X = self.data.pool.take(self.foundation.sample_rows)
+        return X, linear_probe(X)
+
+    def _shortlist(
+        self,
+        lesson: Lesson,
+        model: Correction,
+        focus: Sequence[int],
+        n: int,
+        others: np.ndarray,
+        rng: np.random.Generator,
+    ) -> np.ndarray:
+        """Rows that a linear likeness of the model ranks among a class's members or just below, and fresh ones."""
+        X, probe = self._probe
+        log_odds = np.column_stack([model.log_odds(lesson.sample, column) for column in focus])
+        weights = probe @ log_odds.astype(np.float32)
+        shares = (log_odds > 0).mean(axis=0) + 1 / len(X)
+        levels = np.array(
+            [np.quantile(scores, 1 - min(share, 1)) for scores, share in zip((X @ weights).T, shares, strict=True)]
+        )
+        reach = (2 * shares * np.count_nonzero(others)).astype(np.int64)
+        each = -(-max(SHORTLIST, 2 * n) // len(focus))
+        found = scan(self.data.pool, others, weights, levels.astype(np.float32), reach, each, rng)
+        return np.union1d(found, rng.choice(np.flatnonzero(others), max(FRESH_ROWS, n), replace=False))

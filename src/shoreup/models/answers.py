@@ -65,10 +65,7 @@ class Answers:
 
     def taught(self, n_classes: int) -> np.ndarray:
         """The classes that the answers may change: those asked about, or all once a true class is given."""
-        if (self.table.full & (self.table.column != NONE)).any():
-            return np.arange(n_classes)
-        asked = np.setdiff1d(self.table.column, [NONE])
-        return np.arange(n_classes) if len(self) and not len(asked) else asked
+        return np.arange(n_classes) if self.table.full.any() else np.unique(self.table.column)
 
     def about(self, column: int) -> Binary:
         """A row is settled for a class by an answer about that class, or by a yes for any other."""

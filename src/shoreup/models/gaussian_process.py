@@ -1,73 +1,124 @@
-"""The default model: a source model on aligned features, corrected by a Gaussian process for each taught class."""
+"""The default correction: for each taught class, a Gaussian process on top of the base's log-odds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shoreup.models.protocols import Domains, Lesson, View
-from shoreup.numerics.rows import log_odds, log_softmax, log_sum_exp, sigmoid, unit
+from shoreup.models.answers import NONE
+from shoreup.models.class_process import fit_class, kernel, tempering
+from shoreup.models.protocols import LOG_FLOOR, Lesson, View
+from shoreup.models.threshold import Evidence, best_threshold
+from shoreup.numerics.rows import each_log_odds, log_softmax, sigmoid, softmax
 
-
-@dataclass(frozen=True)
-class Aligned:
-    mean: np.ndarray
-    projection: np.ndarray
-    weights: np.ndarray
-    bias: np.ndarray
-
-    def view(self, X: np.ndarray) -> View:
-        Z = unit((unit(X) - self.mean) @ self.projection)
-        return View(Z, log_softmax(Z @ self.weights + self.bias))
-
-    def correct(self, lesson: Lesson) -> "Processes":
-        taught = lesson.answers.taught(lesson.n_classes)
-        weights = np.zeros((len(lesson.answered), len(taught)))
-        for j, column in enumerate(taught):
-            rows, y, _ = lesson.answers.about(column)
-            at = np.searchsorted(lesson.answers.rows, rows)
-            Z, m = lesson.answered.features[at], log_odds(lesson.answered.log_proba[at], column).clip(-10, 10)
-            K, a = kernel(Z, Z).astype(float), np.zeros(len(at))
-            for _step in range(30):
-                p = sigmoid(m + K @ a)
-                w = np.maximum(p * (1 - p), 1e-3)
-                a += 0.5 * np.linalg.solve(np.eye(len(a)) + w[:, None] * K, y - p - a)
-            weights[at, j] = a
-        return Processes(taught, lesson.answered.features, weights)
-
-
-def kernel(A: np.ndarray, B: np.ndarray) -> np.ndarray:
-    return 100 * np.exp(A @ B.T - 1) + 1
+THRESHOLD_ROWS = 4096
 
 
 @dataclass(frozen=True)
 class Processes:
+    """A taught class's log-odds are slope·(the base's) + offset + kernel(row, support) @ coefficients − threshold.
+
+    The last axis of each array follows `taught`. The first axis of `slopes`, `offsets` and `coefficients` holds two
+    fits: one that believes every answer, and one that doubts those which the other answers contradict.
+    """
+
+    n_columns: int  # the classes, and one more for "(none)" once that answer has been given
     taught: np.ndarray
     support: np.ndarray
-    weights: np.ndarray
+    coefficients: np.ndarray
+    slopes: np.ndarray
+    offsets: np.ndarray
+    thresholds: np.ndarray
 
     def log_odds(self, view: View, column: int) -> np.ndarray:
-        return log_odds(self.logits(view), column)
+        """Strategies see the believing fit, so that they follow up a surprising answer, and confirm or refute it."""
+        prior = each_log_odds(_columns(view, self.n_columns), np.array([column]))
+        if not len(at := np.flatnonzero(self.taught == column)):
+            return prior[:, 0]
+        return self._scores(view, prior, BELIEVING, at)[:, 0]
+
+    def scores(self, view: View) -> np.ndarray:
+        """The doubting fit's log-odds of each taught class, before the thresholds."""
+        return self._scores(view, each_log_odds(_columns(view, self.n_columns), self.taught), DOUBTING, slice(None))
 
     def logits(self, view: View) -> np.ndarray:
-        logits = view.log_proba.astype(float)
-        logits[:, self.taught] = logits[:, self.taught].clip(-10) + kernel(view.features, self.support) @ self.weights
-        return logits - log_sum_exp(logits)[:, None]
+        """Taught classes take their own probabilities, and the others share what is left as the base would."""
+        logits = _columns(view, self.n_columns).astype(float)
+        if not len(self.taught):
+            return logits
+        scores = self.scores(view) - self.thresholds
+        if len(others := np.setdiff1d(np.arange(self.n_columns), self.taught)):
+            left = np.maximum(1 - sigmoid(scores).sum(axis=1, keepdims=True), np.exp(LOG_FLOOR))
+            logits[:, others] = log_softmax(logits[:, others]) + np.log(left)
+        logits[:, self.taught] = -np.logaddexp(0, -scores)
+        return logits
+
+    def _scores(self, view: View, prior: np.ndarray, fit: int, at: np.ndarray | slice) -> np.ndarray:
+        coefficients = self.coefficients[fit][:, at]
+        used = coefficients.any(axis=1)
+        learned = kernel(view.features, self.support if used.all() else self.support[used]) @ coefficients[used]
+        return self.slopes[fit, at] * prior + self.offsets[fit, at] + learned
 
 
-def fit(domains: Domains) -> Aligned:
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.utils.extmath import randomized_svd
+BELIEVING, DOUBTING = 0, 1
 
-    S, T = unit(domains.X_source), unit(domains.X_target)
-    mean = T.mean(axis=0)
-    S, T = S - S.sum(axis=0) / max(len(S), 1), T - mean
-    _, values, vectors = randomized_svd(np.vstack([S, T]), 256, n_iter=2, random_state=domains.seed)
-    projection = vectors.T / np.sqrt(np.maximum(values, 1e-3 * values[0] + 1e-9))
-    weights = np.zeros((projection.shape[1], domains.n_classes), dtype=np.float32)
-    bias = np.zeros(domains.n_classes, dtype=np.float32)
-    if domains.given_proba is None:
-        model = LogisticRegression(C=10, class_weight="balanced", max_iter=200).fit(
-            unit(S @ projection), domains.y_source
+
+def fit_processes(lesson: Lesson) -> Processes:
+    answers = lesson.answers
+    rejects = NONE in answers.table.column
+    n_columns = lesson.n_classes + rejects
+    taught = np.union1d(answers.taught(lesson.n_classes), np.array([*lesson.aims, *[lesson.n_classes] * rejects], int))
+    every = -(-len(lesson.sample) // THRESHOLD_ROWS)
+    sample, sample_rows = lesson.sample[::every], lesson.sample_rows[::every]
+    sample_prior = each_log_odds(_columns(sample, n_columns), taught)
+    answered_prior = each_log_odds(_columns(lesson.answered, n_columns), taught)
+
+    coefficients = np.zeros((2, len(answers.rows), len(taught)), dtype=np.float32)
+    slopes, offsets = np.zeros((2, 2, len(taught)))
+    settled = []
+    for j, column in enumerate(taught):
+        rows, member, _ = answers.about(NONE if column == lesson.n_classes else column)
+        at, line = np.searchsorted(answers.rows, rows), tempering(sample_prior[:, j], n_columns)
+        fits = fit_class(lesson.answered.features[at], line.apply(answered_prior[at, j]), member)
+        for i, fit in enumerate(fits):
+            coefficients[i, at, j] = fit.coefficients
+            slopes[i, j], offsets[i, j] = fit.trust * line.slope, fit.trust * line.offset
+        settled.append((at, member, fits[DOUBTING].held_out))
+    used = coefficients.any(axis=(0, 2))
+    support, thresholds = lesson.answered.features[used], np.zeros(len(taught))
+    processes = Processes(n_columns, taught, support, coefficients[:, used], slopes, offsets, thresholds)
+    if not len(taught):
+        return processes
+
+    # Thresholds are set on the whole target: answered rows as if held out, and a sample for all the others.
+    scores = processes.scores(sample)
+    rivals = _Rivals(np.concatenate([processes.logits(lesson.answered), processes.logits(sample)]))
+    thresholds = np.zeros(len(taught))
+    for j, (at, member, held_out) in enumerate(settled):
+        unsettled = np.flatnonzero(~np.isin(sample_rows, answers.rows[at]))
+        evidence = Evidence(
+            np.concatenate([held_out, scores[unsettled, j]]),
+            np.concatenate([member, sigmoid(scores[unsettled, j])]),
+            np.concatenate([np.ones(len(at)), np.full(len(unsettled), lesson.sample_weight * every)]),
+            *rivals.of(taught[j], np.concatenate([at, len(answers.rows) + unsettled])),
         )
-        weights[:, -len(model.coef_) :], bias[-len(model.coef_) :] = model.coef_.T, model.intercept_
-    return Aligned(mean, projection, weights, bias)
+        thresholds[j] = best_threshold(evidence, lesson.aims.get(taught[j]))
+    return replace(processes, thresholds=thresholds)
+
+
+class _Rivals:
+    """For each row, the class that a taught class has to beat."""
+
+    def __init__(self, logits: np.ndarray) -> None:
+        self._proba = softmax(logits)
+        self._best = np.argsort(-self._proba, axis=1, kind="stable")[:, :2]
+
+    def of(self, column: int, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rival, and its share of the probability that the row is not `column`."""
+        first, second = self._best[rows].T
+        rival = np.where(first == column, second, first)
+        others = np.maximum(1 - self._proba[rows, column], self._proba[rows, rival])
+        return rival, np.maximum(self._proba[rows, rival], 1e-30) / np.maximum(others, 1e-30)
+
+
+def _columns(view: View, n_columns: int) -> np.ndarray:
+    return view.widened(n_columns).log_proba

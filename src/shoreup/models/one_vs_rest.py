@@ -10,8 +10,7 @@ import numpy as np
 
 from shoreup.errors import ShoreupError
 from shoreup.models.answers import NONE
-from shoreup.models.predictor import LOG_FLOOR
-from shoreup.models.protocols import Domains, Lesson, View
+from shoreup.models.protocols import LOG_FLOOR, Domains, Lesson, View
 from shoreup.numerics.logistic import fit_logistic, times
 from shoreup.numerics.rows import log_softmax
 

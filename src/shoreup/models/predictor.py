@@ -6,11 +6,10 @@ import numpy as np
 
 from shoreup.errors import ShoreupError, some
 from shoreup.models.answers import NONE_LABEL
-from shoreup.models.protocols import Base, Correction, View
-from shoreup.numerics.rows import finite, log_softmax
+from shoreup.models.protocols import LOG_FLOOR, Base, Correction, View
+from shoreup.numerics.rows import finite, softmax
 
 CHUNK_ROWS = 2048
-LOG_FLOOR = -30.0  # stands for a probability of 0, which no number of answers could otherwise raise
 
 ClassName = str | int | float | bool
 
@@ -27,15 +26,7 @@ def look(base: Base, X: np.ndarray, given_proba: np.ndarray | None, n_classes: i
         log_proba = np.concatenate([view.log_proba for view in views])
     else:
         log_proba = np.log(np.maximum(given_proba, np.exp(LOG_FLOOR)))
-    return widen(View(np.concatenate([view.features for view in views]), log_proba), n_classes)
-
-
-def widen(view: View, n_classes: int) -> View:
-    """Add a column, of no probability, for each class that was added after the base was fitted."""
-    missing = n_classes - view.log_proba.shape[1]
-    if not missing:
-        return view
-    return View(view.features, np.pad(view.log_proba, ((0, 0), (0, missing)), constant_values=LOG_FLOOR))
+    return View(np.concatenate([view.features for view in views]), log_proba).widened(n_classes)
 
 
 @dataclass(frozen=True)
@@ -66,5 +57,5 @@ class Predictor:
             if len(bad := np.flatnonzero(~finite(chunk))):
                 raise ShoreupError(f"Rows {some(bad + start)} hold NaN or infinity. Fill or drop them.")
             view = look(self.base, chunk, None if given_proba is None else given_proba[rows], n_classes)
-            proba[rows] = np.exp(log_softmax(self.correction.logits(view).astype(float)))
+            proba[rows] = softmax(self.correction.logits(view).astype(float))
         return proba

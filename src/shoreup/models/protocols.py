@@ -1,12 +1,14 @@
 """A model is a frozen base, fitted once with no target labels, and a correction fitted to the answers."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
 from shoreup.models.answers import Answers
+
+LOG_FLOOR = -30.0  # stands for a probability of 0, which no number of answers could otherwise raise
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,19 @@ class View:
 
     def __getitem__(self, rows: np.ndarray | slice) -> "View":
         return View(self.features[rows], self.log_proba[rows])
+
+    def widened(self, n_classes: int) -> "View":
+        """Add a column, of no probability, for each class that the base does not know."""
+        if not (missing := n_classes - self.log_proba.shape[1]):
+            return self
+        return View(self.features, np.pad(self.log_proba, ((0, 0), (0, missing)), constant_values=LOG_FLOOR))
+
+
+class Aim(NamedTuple):
+    """The recall or precision that the user wants of a class."""
+
+    metric: Literal["recall", "precision"]
+    value: float
 
 
 @dataclass(frozen=True)
@@ -46,6 +61,8 @@ class Lesson:
     sample_rows: np.ndarray
     source: Callable[[], tuple[View, np.ndarray]]  # the source and its class indices, computed on first use
     seed: int
+    sample_weight: float = 1.0  # the rows of the pool that one row of the sample stands for
+    aims: Mapping[int, Aim] = field(default_factory=dict)  # only for a base that sets `takes_aims`
 
     def about(self, column: int) -> tuple[View, np.ndarray, np.ndarray]:
         """The answered rows that are settled for a class, whether each is a member, and the round of each."""

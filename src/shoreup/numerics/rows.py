@@ -42,5 +42,26 @@ def log_odds(logits: np.ndarray, column: int) -> np.ndarray:
     return logits[:, column] - log_sum_exp(np.delete(logits, column, axis=1))
 
 
+def each_log_odds(log_proba: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """`log_odds` of several columns at once."""
+    proba = np.exp(log_proba)
+    rest = proba.sum(axis=1, keepdims=True, dtype=float) - proba[:, columns]
+    return log_proba[:, columns] - np.log(np.maximum(rest, 1e-13))
+
+
 def sigmoid(x: np.ndarray) -> np.ndarray:
     return np.exp(-np.logaddexp(0, -x))
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    raised = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return raised / raised.sum(axis=1, keepdims=True)
+
+
+def thin(y: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
+    """At most `most` rows, sorted, taken evenly from the classes `y` for as long as each lasts."""
+    if len(y) <= most:
+        return np.arange(len(y))
+    order = np.lexsort((rng.random(len(y)), y))
+    place_in_class = np.arange(len(y)) - np.searchsorted(y[order], y[order])
+    return np.sort(order[np.argsort(place_in_class, kind="stable")[:most]])
