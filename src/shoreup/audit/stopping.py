@@ -7,8 +7,8 @@ it got wrong, and one such answer matters less the more members of the class it 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-RECENT = 60  # answers; whole batches are taken, from the latest back, until there are this many
-WORTHWHILE = 0.1  # mistakes in 100 answers, for each member found so far
+RECENT = 30  # answers; whole batches are taken, from the latest back, until there are this many
+WORTHWHILE = 0.2  # mistakes in 100 answers, for each member found so far
 GIVE_UP = 300  # answers without one member
 
 
