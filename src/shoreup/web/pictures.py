@@ -21,7 +21,8 @@ def pictures(project: Project) -> Blueprint:
 
     @routes.get("/question/<key>")
     def of_question(key: str) -> Response:
-        found = project.questions([key])
+        with project.database.transaction():  # one connection for the lookups, which cost more than a small image
+            found = project.questions([key])
         return _of_item(found[0].item) if found else abort(404, _NO_SUCH_IMAGE)
 
     @routes.get("/row/<int:row>")

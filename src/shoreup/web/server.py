@@ -24,6 +24,7 @@ class Server:
     """Listens from the moment that it is made. Port 0 takes any free one."""
 
     def __init__(self, project: Project, port: int | None = None) -> None:
+        self._project = project
         secret, listener = secrets.token_urlsafe(24), _listen(port)
         self.url = f"http://{HOST}:{listener.getsockname()[1]}/{secret}/"
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a grid's images always queue
@@ -36,12 +37,18 @@ class Server:
 
         Other users can read a browser's command line. So it is given a private file that leads on to the link.
         """
+        threading.Thread(target=self._warm_up, daemon=True).start()
         with tempfile.TemporaryDirectory(prefix="shoreup-") as folder:
             if browser:
                 door = Path(folder) / "label.html"
                 door.write_text(f'<!doctype html><meta http-equiv="refresh" content="0;url={self.url}">')
                 threading.Thread(target=webbrowser.open, args=[door.as_uri()], daemon=True).start()
             self._waitress.run()
+
+    def _warm_up(self) -> None:
+        """Load what picking needs while the person reads the first screen. Nothing is recorded."""
+        with suppress(ShoreupError):  # the page will show it
+            self._project.learner().query(1)
 
 
 def _listen(port: int | None) -> socket.socket:

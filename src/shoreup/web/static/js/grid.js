@@ -8,7 +8,7 @@ import { replyTo } from "./saving.js";
 import { watchSight } from "./sight.js";
 
 const [YES, NO, SKIP] = ["yes", "no", "skip"].map((kind) => ({ kind }));
-const TILE = { smallest: 96, largest: 200, gap: 10 };
+const TILE = { smallest: 80, largest: 200, gap: 10 };
 
 /** Marks that are not saved yet, by question. They survive a visit to another view. */
 export const marks = new Map();
