@@ -1,13 +1,25 @@
-"""Which classes are likely to do badly in the target, judged with no labels but the answers so far."""
+"""Which classes are likely to do badly in the target, judged with no labels but the answers so far.
+
+A guess at each row's true class stands in for its label. It blends the model's own belief with its beliefs about the
+row's look-alikes, because a model that splits look-alikes is wrong about some of them.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from shoreup.learner.classes import Classes
+from shoreup.models.answers import NONE
 from shoreup.models.predictor import ClassName
 from shoreup.models.protocols import Correction, Lesson
-from shoreup.numerics.rows import log_softmax, top
+from shoreup.numerics.rows import softmax, top
+
+LOGIT_SPREAD = 3.0  # beliefs are brought to this, since models differ widely in how sure they sound
+LOOKALIKES_SHARE = 0.75
+UNSEEN_BELOW = 0.05  # of an even share of the target; less for an unsure model, which may miss a class that is there
+F1_ERROR = 0.1  # the usual error of one class's estimate beside the others, however large the class
+UNSEEN = "Not seen in the target: either there is none, or the model misses all of it. Ask about it to find out."
 
 
 @dataclass(frozen=True)
@@ -18,19 +30,76 @@ class Diagnosis:
     expected_f1: float  # from 0 to 1
     seen: bool  # False if the target seems to hold none of this class; such classes come last
     share: float  # of the target that is predicted to be this class
-    rank_range: tuple[int, int]  # where the class may well stand in the ranking; 1 is the weakest
+    rank_range: tuple[int, int]  # where the class stands in the true ranking, about 4 times in 5; 1 is the weakest
     reason: str
     confused_with: tuple[ClassName, ...]
     examples: tuple[int, ...]  # rows of the target on which the model is torn about this class
 
 
-def diagnose(classes: Classes, lesson: Lesson, model: Correction) -> list[Diagnosis]:
-    proba = np.exp(log_softmax(model.logits(lesson.sample)))
-    predicted = proba.argmax(axis=1)
+def diagnose(classes: Classes, lesson: Lesson, model: Correction, lookalikes: np.ndarray) -> list[Diagnosis]:
+    logits = model.logits(lesson.sample)
+    n_rows, n_columns = logits.shape
+    predicted = csr_array((np.ones(n_rows), (logits.argmax(axis=1), np.arange(n_rows))), shape=(n_columns, n_rows))
+    truth, seen = _guess_truth(logits, lesson, lookalikes)
+    confusion = predicted @ truth  # [predicted, true]
+    claimed, size, right = confusion.sum(axis=1), confusion.sum(axis=0), confusion.diagonal().copy()
+    f1 = np.where(seen, 2 * right / np.maximum(claimed + size, 1e-9), 0)
+    np.fill_diagonal(confusion, 0)
+
+    known = len(classes)
+    ranked = np.sort(f1[:known][seen[:known]])
     rows = []
-    for column, name in enumerate(classes.names):
-        p, claimed = proba[:, column], predicted == column
-        f1 = float(2 * p[claimed].sum() / (claimed.sum() + p.sum()))
-        examples = tuple(lesson.sample_rows[top(p * (1 - p), 5)].tolist())
-        rows.append(Diagnosis(name, f1, True, float(claimed.mean()), (1, len(classes)), "", (), examples))
+    for c, name in enumerate(classes.names):
+        mixed = confusion[c, :known] + confusion[:known, c]
+        rivals = tuple(classes.name(d) for d in top(mixed, 3) if mixed[d] > max(0.02 * size[c], mixed.max() / 4))
+        margin = np.sqrt(F1_ERROR**2 + 0.1 / (size[c] + 1))
+        low, high = np.searchsorted(ranked, [f1[c] - margin, f1[c] + margin]).tolist()
+        doubt = truth[:, c] * (1 - truth[:, c])
+        rows.append(
+            Diagnosis(
+                name,
+                float(f1[c]),
+                bool(seen[c]),
+                float(claimed[c] / n_rows),
+                (low + 1, high) if seen[c] else (len(ranked) + 1, known),
+                _reason(classes, confusion, c, right[c]) if seen[c] else UNSEEN,
+                rivals if seen[c] else (),
+                tuple(int(lesson.sample_rows[row]) for row in top(doubt, 5) if doubt[row] > 0),
+            )
+        )
     return sorted(rows, key=lambda row: (not row.seen, row.expected_f1))
+
+
+def _guess_truth(logits: np.ndarray, lesson: Lesson, lookalikes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's probability of each class, and whether each class seems to occur at all."""
+    base = lesson.sample.log_proba[:2000]
+    base = base[:, np.ptp(base, axis=0) > 0]  # without the classes that the base does not know
+    spread = np.sqrt(base.var(axis=1).mean()) if base.size else 0
+    belief = softmax(logits * (LOGIT_SPREAD / spread if spread > 1e-6 else 1)).astype(np.float32)
+    around = sum(belief[column] for column in lookalikes.T) / lookalikes.shape[1]
+    truth = (1 - LOOKALIKES_SHARE) * belief + LOOKALIKES_SHARE * around
+    seen = truth.mean(axis=0) >= UNSEEN_BELOW * truth.max(axis=1).mean() ** 2 / logits.shape[1]
+    # A class that the model seldom names is likely to be missed, so one step goes towards even shares.
+    truth /= np.where(seen, truth.mean(axis=0), 1)
+
+    said = lesson.answers.table
+    seen[said.column[said.member & (said.column != NONE)]] = True
+    said = said[np.isin(said.row, lesson.sample_rows)]
+    at, classed = np.searchsorted(lesson.sample_rows, said.row), said.column != NONE
+    truth[at[said.member]] = 0
+    truth[at[classed], said.column[classed]] = said.member[classed]
+    return truth / np.maximum(truth.sum(axis=1, keepdims=True), 1e-30), seen
+
+
+def _reason(classes: Classes, confusion: np.ndarray, c: int, right: float) -> str:
+    missed, false = confusion[:, c], confusion[c]
+    miss_rate, false_rate = (errors.sum() / max(errors.sum() + right, 1e-9) for errors in (missed, false))
+    if max(miss_rate, false_rate) < 0.1:
+        return "The model is sure of it, and treats look-alike items alike."
+    worst = int((missed if miss_rate >= false_rate else false).argmax())
+    other = classes.name(worst if worst < len(classes) else NONE)
+    if miss_rate >= false_rate:
+        return f"About {round(20 * miss_rate) * 5}% of its items seem to be missed, most often as {other}."
+    return (
+        f"About {round(20 * false_rate) * 5}% of what gets this label seems to be something else, most often {other}."
+    )

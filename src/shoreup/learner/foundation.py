@@ -7,13 +7,14 @@ import numpy as np
 from shoreup.errors import ShoreupError
 from shoreup.learner.data import Data
 from shoreup.models import fit_base
-from shoreup.models.predictor import ClassName, look
+from shoreup.models.predictor import CHUNK_ROWS, ClassName, look
 from shoreup.models.protocols import Base, Domains, View
-from shoreup.numerics.rows import fingerprints, finite
+from shoreup.numerics.rows import fingerprints, finite, unit
 
 WHOLE_POOL = 25_000  # a pool up to this size is held and scored whole
 LARGE_POOL_SAMPLE = 4_096
 SAMPLE_FOR_EACH_CLASS = 20
+LOOKALIKES = 5
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Foundation:
     sample_rows: np.ndarray  # sorted: all that could be asked about, or a uniform sample of a large pool
     sample: View
     sample_fingerprints: np.ndarray
+    lookalikes: np.ndarray  # for each row of the sample, the places of its nearest others
 
 
 def lay_foundation(data: Data, model: str, seed: int) -> Foundation:
@@ -46,6 +48,16 @@ def lay_foundation(data: Data, model: str, seed: int) -> Foundation:
     domains = Domains(len(data.classes), *data.source(seed), X[order], None if given is None else given[order], seed)
     base = fit_base(model, domains)
     sample = look(base, X, given, len(data.classes))
-    return Foundation(
-        data.classes.names, base, seed, len(usable), np.flatnonzero(~usable), rows, sample, fingerprints(X)
-    )
+    set_aside, lookalikes = np.flatnonzero(~usable), _lookalikes(unit(sample.features), order[:LARGE_POOL_SAMPLE])
+    return Foundation(data.classes.names, base, seed, len(usable), set_aside, rows, sample, fingerprints(X), lookalikes)
+
+
+def _lookalikes(Z: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """For each row, the nearest other rows of those in `among`. A lone row is its own."""
+    k, found, anchors = max(min(LOOKALIKES, len(among) - 1), 1), [], Z[among]
+    for start in range(0, len(Z), CHUNK_ROWS):
+        similarity = Z[start : start + CHUNK_ROWS] @ anchors.T
+        own = np.flatnonzero((start <= among) & (among < start + CHUNK_ROWS))
+        similarity[among[own] - start, own] = -np.inf
+        found.append(among[np.argpartition(similarity, -k, axis=1)[:, -k:]])
+    return np.concatenate(found)

@@ -102,7 +102,7 @@ class Learner:
 
     def diagnose(self) -> list[Diagnosis]:
         """Every class, the weakest first."""
-        return diagnose(self._classes, *self._fit())
+        return diagnose(self._classes, *self._fit(), self.foundation.lookalikes)
 
     def weakest(self) -> list[ClassName]:
         """The classes that `query` takes when no focus is named: the weakest fifth of those seen in the target."""

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from shoreup.models.gaussian_process import Processes, fit_processes
-from shoreup.models.protocols import Lesson, View
+from shoreup.models.protocols import LOG_FLOOR, Lesson, View
 from shoreup.models.scaling import Directions, Measurements
 from shoreup.numerics.geometry import neighbours
-from shoreup.numerics.rows import log_softmax, unit
+from shoreup.numerics.rows import softmax, unit
 
 NEIGHBOUR_WEIGHT = 0.035  # beside 1 for the row itself
 
@@ -16,6 +17,11 @@ NEIGHBOUR_WEIGHT = 0.035  # beside 1 for the row itself
 def on_sphere(Z: np.ndarray, lift: float) -> np.ndarray:
     """Unit rows. A further coordinate, `lift`, keeps the distance from the centre, which few dimensions cannot spare."""
     return unit(np.concatenate([Z, np.full((len(Z), 1), lift, dtype=Z.dtype)], axis=1))
+
+
+def blend(own: np.ndarray, near: csr_array, anchors: np.ndarray) -> np.ndarray:
+    """Average each row with its neighbours among the anchors."""
+    return (own + NEIGHBOUR_WEIGHT * (near @ anchors)) / (1 + NEIGHBOUR_WEIGHT * near.sum(axis=1))[:, None]
 
 
 @dataclass(frozen=True)
@@ -27,9 +33,13 @@ class Features:
     anchors: np.ndarray  # a bounded sample of the target, on the sphere
     n_neighbours: int
 
-    def __call__(self, X: np.ndarray) -> np.ndarray:
-        Z = on_sphere((self.scaling(X) - self.centre) @ self.projection, self.lift)
-        return unit(Z + NEIGHBOUR_WEIGHT * (neighbours(Z, self.anchors, self.n_neighbours) @ self.anchors))
+    def __call__(self, X: np.ndarray) -> tuple[np.ndarray, csr_array]:
+        """The features of each row, and the weights of its neighbours among the anchors."""
+        return self.of(on_sphere((self.scaling(X) - self.centre) @ self.projection, self.lift))
+
+    def of(self, Z: np.ndarray) -> tuple[np.ndarray, csr_array]:
+        near = neighbours(Z, self.anchors, self.n_neighbours)
+        return unit(blend(Z, near, self.anchors)), near
 
 
 @dataclass(frozen=True)
@@ -37,12 +47,16 @@ class AlignedBase:
     features: Features
     weights: np.ndarray  # all 0 when the user's own model stands in
     bias: np.ndarray
+    beliefs: np.ndarray | None  # the anchors' class probabilities, spread among neighbours
 
     takes_aims = True
 
     def view(self, X: np.ndarray) -> View:
-        Z = self.features(X)
-        return View(Z, log_softmax(Z @ self.weights + self.bias))
+        Z, near = self.features(X)
+        proba = softmax(Z @ self.weights + self.bias)
+        if self.beliefs is not None:
+            proba = blend(proba, near, self.beliefs)
+        return View(Z, np.log(np.maximum(proba, np.exp(np.float32(LOG_FLOOR)))))
 
     def correct(self, lesson: Lesson) -> Processes:
         return fit_processes(lesson)

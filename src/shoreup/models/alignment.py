@@ -6,11 +6,11 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.extmath import randomized_svd
 
-from shoreup.models.aligned import AlignedBase, Features, on_sphere
+from shoreup.models.aligned import AlignedBase, Features, blend, on_sphere
 from shoreup.models.protocols import Domains
 from shoreup.models.scaling import choose_scaling
 from shoreup.numerics.geometry import neighbours, shrunk_power
-from shoreup.numerics.rows import thin, unit
+from shoreup.numerics.rows import softmax, thin, unit
 
 DIMENSIONS = 1024
 ANCHORS = 2048
@@ -29,7 +29,7 @@ def fit(domains: Domains) -> AlignedBase:
 
     S, T = scaling(source), scaling(target)
     source_centre = S.sum(axis=0) / max(len(S), 1)
-    centre = _target_centre(T, source_centre, len(S), domains.n_classes)
+    centre = T.mean(axis=0)
     S, T = S - source_centre, T - centre
     projection = _whitening(np.vstack([S[:STATISTICS_ROWS], T]), domains.seed)
     projection = projection @ _shrink_lookalike_differences(unit(T[:ANCHORS] @ projection))
@@ -41,14 +41,14 @@ def fit(domains: Domains) -> AlignedBase:
     features = Features(scaling, centre, projection, lift, anchors, n_neighbours)
     if domains.given_proba is not None:
         weights = np.zeros((anchors.shape[1], domains.n_classes), dtype=np.float32)
-        return AlignedBase(features, weights, weights[0])
-    return AlignedBase(features, *_source_model(on_sphere(_match_target(S, y, T), lift), y, anchors))
-
-
-def _target_centre(T: np.ndarray, source_centre: np.ndarray, n_source: int, n_classes: int) -> np.ndarray:
-    """The target's mean. A handful of rows cannot show a shift, so they lean on the source's."""
-    trust = len(T) / (len(T) + 2) if n_source else 1
-    return trust * T.mean(axis=0) + (1 - trust) * source_centre
+        return AlignedBase(features, weights, weights[0], None)
+    S = _match_target(S, y, T, (centre - source_centre) @ projection, lift)
+    weights, bias = _source_model(on_sphere(S, lift), y, anchors)
+    Z, near = features.of(anchors)
+    own = beliefs = softmax(Z @ weights + bias)
+    for _ in range(10):
+        beliefs = blend(own, near, beliefs)
+    return AlignedBase(features, weights, bias, beliefs)
 
 
 def _whitening(X: np.ndarray, seed: int) -> np.ndarray:
@@ -77,10 +77,25 @@ def _class_means(S: np.ndarray, y: np.ndarray) -> np.ndarray:
     return np.array([rows.mean(axis=0) for rows in np.split(S[np.argsort(y, kind="stable")], counts.cumsum()[:-1])])
 
 
-def _match_target(S: np.ndarray, y: np.ndarray, T: np.ndarray) -> np.ndarray:
+def _class_shares(means: np.ndarray, T: np.ndarray, unshifted: np.ndarray, lift: float) -> np.ndarray:
+    """The class shares at which the source's class means, moved as one, best fit the centred target.
+
+    The target's mean may differ because it is shifted, or because its shares do, so the search starts from both.
+    """
+    fits = []
+    for centre in (means.mean(axis=0), unshifted):
+        for _ in range(3):
+            nearest = (on_sphere(T, lift) @ on_sphere(means - centre, lift).T).argmax(axis=1)
+            shares = np.bincount(nearest, minlength=len(means)) / len(T)
+            centre = (shares @ means).astype(np.float32)
+        fits.append((((T - (means - centre)[nearest]) ** 2).sum(), shares))
+    return min(fits, key=lambda fit: fit[0])[1]
+
+
+def _match_target(S: np.ndarray, y: np.ndarray, T: np.ndarray, unshifted: np.ndarray, lift: float) -> np.ndarray:
     """Move the source to the target's mean and towards its covariance, at the class shares that the target seems to have."""
     means = _class_means(S, y)
-    shares = np.bincount((T @ unit(means - means.mean(axis=0)).T).argmax(axis=1), minlength=len(means)) / len(T)
+    shares = _class_shares(means, T, unshifted, lift)
     S = S - (shares @ means).astype(np.float32)
     weights = np.sqrt(shares / np.bincount(y)).astype(np.float32)[y]
     return S @ (shrunk_power(S * weights[:, None], 0.4, -0.5) @ shrunk_power(T, 0.4, 0.5))

@@ -8,10 +8,10 @@ from shoreup.numerics.laplace import fit_mode
 from shoreup.numerics.rows import top
 
 AMPLITUDE = 150.0
-OFFSET_VARIANCE = 10.0
+OFFSET_VARIANCE = 50.0
 TRUST_VARIANCE = 0.25  # of the factor on the base's log-odds, which the answers can thus shrink or even reverse
 PRIOR_SPREAD = 2.0
-ROW_VARIANCE = 30.0  # what is peculiar to one row, and carries over to no other
+ROW_VARIANCE = 20.0  # what is peculiar to one row, and carries over to no other
 MISTAKES = 0.015  # the share of answers that are expected to be wrong
 DOUBT_VARIANCE = 200.0  # added to an answer's ROW_VARIANCE, times the odds that it is wrong
 FEW_MEMBERS = 2
@@ -50,18 +50,23 @@ class ClassFit(NamedTuple):
     held_out: np.ndarray  # the log-odds of each answered row, had it not been answered
 
 
-def fit_class(Z: np.ndarray, prior: np.ndarray, member: np.ndarray) -> tuple[ClassFit, ClassFit]:
+def boldness(n_classes: int) -> float:
+    """A factor on all variances. Among many classes, a class has many close neighbours, and one answer says less."""
+    return float(np.clip(np.sqrt(20 / n_classes), 0.5, 3))
+
+
+def fit_class(Z: np.ndarray, prior: np.ndarray, member: np.ndarray, scale: float) -> tuple[ClassFit, ClassFit]:
     """Return the fit that believes every answer, and the fit that doubts those which the others contradict."""
     sign = np.where(member, 1.0, -1.0)
 
     def fit(rows: np.ndarray, K: np.ndarray, variance: np.ndarray | float, start: np.ndarray) -> ClassFit:
-        K = K + TRUST_VARIANCE * np.outer(prior[rows], prior[rows])
-        K[np.diag_indices_from(K)] += variance
-        mode = fit_mode(K, prior[rows], member[rows], start[rows])
+        K = scale * K + TRUST_VARIANCE * np.outer(prior[rows], prior[rows])
+        K[np.diag_indices_from(K)] += scale * variance
+        mode = fit_mode(K, prior[rows], member[rows], start[rows] / scale)
         trust, coefficients = 1 + TRUST_VARIANCE * float(prior[rows] @ mode.coefficients), np.zeros(len(Z))
-        coefficients[rows] = mode.coefficients
+        coefficients[rows] = scale * mode.coefficients
         held_out, rest = trust * prior, np.setdiff1d(np.arange(len(Z)), rows)
-        held_out[rest] += kernel(Z[rest], Z[rows]) @ mode.coefficients.astype(np.float32)
+        held_out[rest] += kernel(Z[rest], Z[rows]) @ coefficients[rows].astype(np.float32)
         held_out[rows] = mode.held_out
         return ClassFit(trust, coefficients, held_out)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shoreup.models.answers import NONE
-from shoreup.models.class_process import fit_class, kernel, tempering
+from shoreup.models.class_process import boldness, fit_class, kernel, tempering
 from shoreup.models.protocols import LOG_FLOOR, Lesson, View
 from shoreup.models.threshold import Evidence, best_threshold
 from shoreup.numerics.rows import each_log_odds, log_softmax, sigmoid, softmax
@@ -78,7 +78,7 @@ def fit_processes(lesson: Lesson) -> Processes:
     for j, column in enumerate(taught):
         rows, member, _ = answers.about(NONE if column == lesson.n_classes else column)
         at, line = np.searchsorted(answers.rows, rows), tempering(sample_prior[:, j], n_columns)
-        fits = fit_class(lesson.answered.features[at], line.apply(answered_prior[at, j]), member)
+        fits = fit_class(lesson.answered.features[at], line.apply(answered_prior[at, j]), member, boldness(n_columns))
         for i, fit in enumerate(fits):
             coefficients[i, at, j] = fit.coefficients
             slopes[i, j], offsets[i, j] = fit.trust * line.slope, fit.trust * line.offset

@@ -14,6 +14,8 @@ from shoreup.strategies.protocols import Picks, State
 
 SHORTLIST = 400
 PICKS_PER_SHORTLIST = 200
+FIRST_SEARCH = 0
+DROUGHT = 8
 LEAST_SEARCH, MOST_SEARCH = 0.15, 0.6  # shares of a class's questions
 
 
@@ -120,8 +122,8 @@ class _Asker:
         self._sharpen = _Queue(state, taken, kernel, (known, (fitted * (1 - fitted))[hardest]), doubt, doubt, doubt)
 
         # The fewer the yeses, the more of the batch searches, and the less it heeds the base.
-        drought = np.clip(1 - 8 * (member.sum() + 1) / (len(member) + 1), 0, 1)
-        self._search_share = LEAST_SEARCH + (MOST_SEARCH - LEAST_SEARCH) * drought
+        drought = np.clip(1 - DROUGHT * (member.sum() + 1) / (len(member) + 1), 0, 1)
+        self._search_share = LEAST_SEARCH + (MOST_SEARCH - LEAST_SEARCH) * drought if len(member) else FIRST_SEARCH
         prior = sigmoid(log_odds(state.candidates.log_proba, state.focus)[state.open]).clip(1e-4)
         hidden = prior ** (0.5 * (1 - drought)) * (1 - p)
         priority = np.log(hidden + 1e-30) + drought * state.rng.gumbel(size=len(p))
