@@ -43,7 +43,7 @@ def test_a_real_gain_is_called_and_audit_answers_are_never_learned_from(project)
     rows = np.flatnonzero(project.target.reserved)
     before, batch = project.learner().proba(rows), project.audit(100)
     assert all(project.target.reserved[q.item.row] and q.focus is q.suggestion is None for q in batch.questions)
-    assert "can show a clear gain" in batch.notes[0]
+    assert "answers can show a gain" in batch.notes[0]
     answer(project, batch.questions)
     recall = line(project.verdicts(), "cat", "recall")
     assert recall.verdict == "improved"
@@ -115,6 +115,8 @@ def test_an_audit_without_items_says_how_to_get_some(tmp_path):
     project = make_project(tmp_path, reserve=0)
     with pytest.raises(ShoreupError, match=r"no reserve.*--reserve 1"):
         project.audit()
+    with pytest.raises(ShoreupError, match="cannot be a focus class"):
+        project.audit(focus="(none)")
     with pytest.raises(ShoreupError, match="No items were added"):
         project.audit(added=True)
     with pytest.raises(ShoreupError, match="No model has been audited"):

@@ -42,6 +42,13 @@ def test_an_audit_with_no_answers_has_a_report(project):
     assert "no answers that count" in project.report().html()
 
 
+def test_an_audit_before_any_training_shows_where_the_model_stands(tmp_path):
+    project = make_project(tmp_path, 300)
+    answer(project, project.audit(1000).questions)
+    assert "only where it stands" in project.report().headline[0]
+    assert project.audit().questions == []
+
+
 def test_labels_by_id_leave_out_what_was_trained_on(project, tmp_path):
     items = project.target.items(range(450))
     labels = write_csv(tmp_path / "labels.csv", [{"id": i.id, "label": true_class(i.id).upper()} for i in items])

@@ -11,6 +11,7 @@ import numpy as np
 from shoreup.audit import BLANK, SKIPPED, Sample, outlook
 from shoreup.errors import ShoreupError, some
 from shoreup.limits import MAX_BATCH
+from shoreup.models.answers import NONE_LABEL
 from shoreup.project import audits, handing_out
 from shoreup.project.asking import OpenBatch
 from shoreup.project.audits import Audit
@@ -28,6 +29,8 @@ MOST_ITEMS = 50_000  # a larger reserve is thinned to about this, by whole group
 def ask(project: "Project", n: int, focus: Sequence[str], added: bool | None, out: Path | None) -> OpenBatch:
     if not 1 <= n <= MAX_BATCH:
         raise ShoreupError(f"An audit asks 1 to {MAX_BATCH:,} questions at a time, not {n:,}.")
+    if NONE_LABEL in focus:
+        raise ShoreupError(f"{NONE_LABEL} cannot be a focus class. Name a class, or leave out --focus.")
     ledger, target = project.ledger, project.target
     notes = [] if out is None else handing_out.clear_the_way(ledger, out, project.classes)
     while True:  # designing takes no lock, so it starts again if another audit got in first

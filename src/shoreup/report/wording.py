@@ -82,6 +82,8 @@ def listed(names: Sequence[str], most: int = 4) -> str:
 def headline(measurement: Measurement) -> list[str]:
     """Two sentences: did it work, and was anything harmed?"""
     lines = [line for line in measurement.lines if line.verdict]
+    if not measurement.trained_on and not any(line.differing for line in lines):
+        return ["The model has learned from no answers yet, so this shows only where it stands."]
     focus = [line for line in lines if line.part == "focus"]
     totals = {line.name: line for line in lines if line.part == "together"}
     gains = _grouped([line for line in focus if line.verdict == Verdict.IMPROVED])
@@ -126,7 +128,7 @@ def forecast(name: str, outlook: Outlook, planned: int) -> str:
         return f"{seen} No number of answers can show a gain: at best that takes {need(outlook.need)}."
     if outlook.need.answers > planned:
         return f"{seen} {planned:,} answers cannot show a gain: at best that takes about {outlook.need.answers:,}."
-    return f"{seen} {planned:,} answers can show a clear gain."
+    return f"{seen} {planned:,} answers can show a gain, if it is a clear one."
 
 
 def reach(groups: int) -> str | None:
