@@ -25,6 +25,10 @@ class Run:
     X_test: np.ndarray
     y_test: np.ndarray
     test_groups: np.ndarray
+    X_source: np.ndarray
+    y_source: np.ndarray
+    X_pool: np.ndarray
+    seed: int
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -41,6 +45,8 @@ def runs(embeddings: Path, tasks: list[Path], each: int | None = None) -> Iterat
         X, y = target["X"].astype(np.float32), target["y"]
         for run in task["runs"][:each]:
             pool, test = run["pool"], run["test"]
-            learner = Learner(source["X"].astype(np.float32), source["y"], X[pool], random_state=run["seed"])
+            arrays = source["X"].astype(np.float32), source["y"], X[pool]
+            learner = Learner(*arrays, random_state=run["seed"])
             groups = np.unique(target["group"][test], return_inverse=True)[1]
-            yield Run(path.stem, learner, run["batch"], run["classes"], y[pool], X[test], y[test], groups)
+            held_out = X[test], y[test], groups
+            yield Run(path.stem, learner, run["batch"], run["classes"], y[pool], *held_out, *arrays, run["seed"])

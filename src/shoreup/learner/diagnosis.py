@@ -84,7 +84,7 @@ def _guess_truth(logits: np.ndarray, lesson: Lesson, lookalikes: np.ndarray) -> 
 
     said = lesson.answers.table
     seen[said.column[said.member & (said.column != NONE)]] = True
-    said = said[np.isin(said.row, lesson.sample_rows)]
+    said = said[np.isin(said.row, lesson.sample_rows)].view(np.recarray)
     at, classed = np.searchsorted(lesson.sample_rows, said.row), said.column != NONE
     truth[at[said.member]] = 0
     truth[at[classed], said.column[classed]] = said.member[classed]

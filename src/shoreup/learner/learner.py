@@ -3,7 +3,7 @@
 import copy
 import warnings
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
@@ -158,7 +158,8 @@ class Learner:
     def aim(self, name: ClassName, *, recall: float | None = None, precision: float | None = None) -> None:
         """Set a class's threshold for a recall or a precision, in place of the best F1. With neither, drop the aim."""
         column = self._column(name)
-        wanted = [aim for aim in (Aim("recall", recall), Aim("precision", precision)) if aim.value is not None]  # type: ignore[arg-type]
+        asked: dict[Literal["recall", "precision"], float | None] = {"recall": recall, "precision": precision}
+        wanted = [Aim(metric, value) for metric, value in asked.items() if value is not None]
         if len(wanted) > 1 or any(not 0 < aim.value < 1 for aim in wanted):
             raise ShoreupError(
                 f"Aim at a recall or a precision between 0 and 1, such as 0.9, not at {recall=}, {precision=}."
@@ -166,7 +167,7 @@ class Learner:
         if wanted and not getattr(self.foundation.base, "takes_aims", False):
             raise ShoreupError("Only the default model can aim at a recall or a precision.")
         kept = {other: aim for other, aim in self._aims.items() if other != column}
-        self._aims, self._fitted = kept | {column: aim for aim in wanted}, None
+        self._aims, self._fitted = (kept | {column: wanted[0]} if wanted else kept), None
 
     @property
     def aims(self) -> dict[ClassName, Aim]:

@@ -15,7 +15,7 @@ NEIGHBOUR_WEIGHT = 0.035  # beside 1 for the row itself
 
 
 def on_sphere(Z: np.ndarray, lift: float) -> np.ndarray:
-    """Unit rows. A further coordinate, `lift`, keeps the distance from the centre, which few dimensions cannot spare."""
+    """Unit rows. One more coordinate keeps the distance from the centre, which few dimensions cannot spare."""
     return unit(np.concatenate([Z, np.full((len(Z), 1), lift, dtype=Z.dtype)], axis=1))
 
 

@@ -93,7 +93,7 @@ def _class_shares(means: np.ndarray, T: np.ndarray, unshifted: np.ndarray, lift:
 
 
 def _match_target(S: np.ndarray, y: np.ndarray, T: np.ndarray, unshifted: np.ndarray, lift: float) -> np.ndarray:
-    """Move the source to the target's mean and towards its covariance, at the class shares that the target seems to have."""
+    """Move the source to the target's mean and towards its covariance, at the target's likely class shares."""
     means = _class_means(S, y)
     shares = _class_shares(means, T, unshifted, lift)
     S = S - (shares @ means).astype(np.float32)

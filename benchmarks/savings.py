@@ -1,0 +1,129 @@
+"""Learning curves of the default and of its rivals, and the labels that it saves.
+
+    python benchmarks/savings.py EMBEDDINGS TASK.json ... [--against references|ablation] [--plot FILE]
+
+Each weak class has its own run of 5 rounds of yes/no answers, scored on the task's held-out rows. A saving is the
+labels that a rival needs to come within half a point of its last AP, over the labels that the default needs for the
+same AP. It is held between 0.5 and 10, and its mean is geometric.
+"""
+
+import copy
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+from shifts import Run, parser, runs
+from sklearn.metrics import average_precision_score, f1_score
+
+from shoreup import Learner
+from shoreup.bench import simulate
+from shoreup.strategies import find_strategy
+
+BUDGETS = np.array([0, 0.5, 1, 2, 3, 4, 5])  # in rounds
+REFERENCES = ["paper", "random", "entropy", "always-one", "coverage"]  # each with the paper's model
+WITHOUT = {
+    "no whitening": {"models.alignment.WHITENING": 0},
+    "no neighbours": {"models.aligned.NEIGHBOUR_WEIGHT": 0},
+    "no search": {"strategies.expected_gain.LEAST_SEARCH": 0, "strategies.expected_gain.MOST_SEARCH": 0},
+    "no doubt": {"models.class_process.MISTAKES": 0},
+    "fixed threshold": {"models.threshold.USUAL": np.zeros(1)},
+}
+
+
+def with_rule(learner: Learner, rule: str) -> Learner:
+    twin = copy.deepcopy(learner)
+    twin.strategy = find_strategy(rule)
+    return twin
+
+
+def rivals(run: Run, against: str) -> Iterator[tuple[str, Learner]]:
+    """An ablation holds for as long as its learner is the one last yielded."""
+    arrays = run.X_source, run.y_source, run.X_pool
+    yield "default", run.learner
+    if against == "references":
+        paper = Learner(*arrays, model="paper", random_state=run.seed)
+        yield from ((rule, with_rule(paper, rule)) for rule in REFERENCES)
+        return
+    yield from ((f"select by {rule}", with_rule(run.learner, rule)) for rule in ("entropy", "random"))
+    for name, constants in WITHOUT.items():
+        with ExitStack() as patches:
+            for constant, value in constants.items():
+                patches.enter_context(patch(f"shoreup.{constant}", value))
+            refit = any("align" in constant for constant in constants)
+            yield name, Learner(*arrays, random_state=run.seed, foundation=None if refit else run.learner.foundation)
+    held = np.random.default_rng(run.seed).random(len(run.y_pool)) < 0.2
+    yield "a fifth in reserve", Learner(*arrays, reserve=held, random_state=run.seed)
+
+
+def curves(start: Learner, run: Run) -> Iterator[list[float]]:
+    """For each weak class, the AP at each of BUDGETS, and then the last F1."""
+    view = start.foundation.base.view(run.X_test)
+    for focus in run.weak:
+        _, half = simulate(start, run.y_pool, focus, run.batch // 2, 1)
+        before, *rounds = simulate(start, run.y_pool, focus, run.batch)
+        corrections = [learner.predictor.correction for learner in (before, half, *rounds)]
+        column, inside = start.classes.index(focus), run.y_test == focus
+        scores = [correction.logits(view) for correction in corrections]
+        shares = [logits[:, column] - np.logaddexp.reduce(logits, axis=1) for logits in scores]
+        f1 = f1_score(inside, scores[-1].argmax(axis=1) == column, zero_division=0)
+        yield [100 * average_precision_score(inside, share) for share in shares] + [100 * f1]
+
+
+def rounds_to_reach(level: float, curve: np.ndarray) -> float:
+    """The budget from which the curve stays at or above the level."""
+    floor = np.minimum.accumulate(curve[::-1])[::-1]
+    return float(np.interp(level, floor + 1e-9 * BUDGETS, BUDGETS, left=1e-9, right=np.inf))
+
+
+def saving(ours: np.ndarray, theirs: np.ndarray) -> float:
+    level = theirs[-1] - 0.5
+    return float(np.clip(rounds_to_reach(level, theirs) / rounds_to_reach(level, ours), 0.5, 10))
+
+
+def plot(means: dict[str, dict[str, np.ndarray]], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(6.4, 3.8), layout="constrained")
+    axes = figure.subplots()
+    for name in next(iter(means.values())):
+        curve = np.mean([task[name][:-1] for task in means.values()], axis=0)
+        axes.plot(BUDGETS, curve, marker="o", markersize=3, linewidth=3 if name == "default" else 1.2, label=name)
+    axes.set(xlabel="Answers, in percent of the target", ylabel="AP of the weak class on held-out items")
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(loc="outside right center", frameon=False)
+    figure.savefig(path, dpi=110)
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--against", choices=["references", "ablation"], default="references")
+    arguments.add_argument("--splits", type=int, help="use only the first so many of each task")
+    arguments.add_argument("--plot", type=Path)
+    args = arguments.parse_args()
+    found = defaultdict(lambda: defaultdict(list))
+    for run in runs(args.embeddings, args.tasks, args.splits):
+        for name, learner in rivals(run, args.against):
+            found[run.task][name] += curves(learner, run)
+    means = {task: {name: np.mean(rows, axis=0) for name, rows in each.items()} for task, each in found.items()}
+
+    print(f"{'':34} AP 0  AP 1  AP 5  F1 5")
+    for name in means[run.task]:
+        print(f"{name:33}", *(f"{v:5.1f}" for v in np.mean([m[name][[0, 2, 6, 7]] for m in means.values()], axis=0)))
+    if args.against == "references":
+        print(f"\n{'':34} AP 5  paper  best  x paper  x best")
+        savings = []
+        for task, each in means.items():
+            ours, paper = each["default"][:-1], each["paper"][:-1]
+            best = max((each[name][:-1] for name in REFERENCES), key=lambda curve: curve[-1])
+            savings.append([saving(ours, paper), saving(ours, best)])
+            print(f"{task:33}", *(f"{v:6.1f}" for v in (ours[-1], paper[-1], best[-1], *savings[-1])))
+        print(f"{'mean':54}", *(f"{v:6.1f}" for v in np.exp(np.log(savings).mean(axis=0))))
+    if args.plot:
+        plot(means, args.plot)
+
+
+if __name__ == "__main__":
+    main()
