@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from shoreup.bench.datasets import Task
+from shoreup.cluster import map_items
 from shoreup.dann import Settings, adapt
 from shoreup.dann.run import identity, save_embeddings
 from shoreup.encoders import Encoder, choose_encoder
@@ -59,12 +60,11 @@ def embed(source: Items, target: Items, name: str | None, cache: Path, progress:
 def _embed(items: Items, encoder: Encoder, cache: Path, progress: Progress) -> Items:
     path = cache / f"embeddings-{digest(identity(items), encoder.spec())}.npz"
     if not path.exists():
-        blocks = []
-        for start in range(0, len(items), ITEMS_AT_ONCE):
-            vectors, problems = encoder.encode(items[start : start + ITEMS_AT_ONCE])
+        blocks: list[np.ndarray] = []
+        for vectors, problems in map_items(encoder.encode, items, ITEMS_AT_ONCE):
             blocks.append(np.array(vectors))
             blocks[-1][[problem.row for problem in problems]] = np.nan
-            progress(f"Embedding {items.path.name}", start + len(vectors), len(items))
+            progress(f"Embedding {items.path.name}", sum(map(len, blocks)), len(items))
         save_embeddings(path, items, X=np.concatenate(blocks))
     return read_items(path)
 

@@ -23,6 +23,22 @@ project_argument = click.argument("folder", metavar="DIR", type=PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 
 
+def _connect(context: click.Context, _: click.Parameter, address: str | None) -> None:
+    if address is not None and not context.resilient_parsing:
+        from shoreup.cluster import connect
+
+        context.find_root().with_resource(connect(address))
+
+
+scheduler_option = click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    expose_value=False,
+    callback=_connect,
+    help="Do the heavy work on the workers of this Dask scheduler.",
+)
+
+
 def open_project(folder: Path) -> "Project":
     from shoreup.project import Project
 

@@ -13,6 +13,7 @@ from shoreup.cli.common import (
     progress_bars,
     project_argument,
     say,
+    scheduler_option,
     warn,
 )
 
@@ -57,6 +58,7 @@ def export(folder: Path, out: Path, audited: int | None) -> None:
 @click.option("--all", "every_class", is_flag=True, help="Add a column with the probability of each class.")
 @click.option("--cache", type=PATH, metavar="FOLDER", help="Cache embeddings here, to resume or to try another model.")
 @click.option("--out", type=PATH, metavar="FILE", default="predictions.csv", show_default=True, help="A CSV file.")
+@scheduler_option
 def predict(
     model: Path,
     path: Path,

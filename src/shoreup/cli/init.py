@@ -14,6 +14,7 @@ from shoreup.cli.common import (
     project_argument,
     quoted,
     say,
+    scheduler_option,
     warn,
 )
 
@@ -41,6 +42,7 @@ from shoreup.cli.common import (
 @click.option("--model", metavar="NAME", help="The model that learns from answers. By default, the strategy's own.")
 @click.option("--seed", type=int, metavar="N", default=0, help="The same seed and answers give the same questions.")
 @click.option("--cache", type=PATH, metavar="FOLDER", help="Where to cache embeddings, to share them between projects.")
+@scheduler_option
 def init(folder: Path, **options: Any) -> None:
     """Make a project in DIR from a labelled source and a target.
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from shoreup.cli.common import PATH, counted, next_step, open_project, project_argument, say, warn
+from shoreup.cli.common import PATH, counted, next_step, open_project, project_argument, say, scheduler_option, warn
 
 
 @click.command()
@@ -25,6 +25,7 @@ from shoreup.cli.common import PATH, counted, next_step, open_project, project_a
     show_default=True,
     help="A sheet (.csv, .tsv, .xlsx), or tasks for Label Studio (.json).",
 )
+@scheduler_option
 def query(folder: Path, focus: tuple[str, ...], n: int, ask: Any, new: bool, out: Path) -> None:
     """Write the next batch of questions to a sheet.
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from shoreup.cli.common import PATH, progress_bars, warn
+from shoreup.cli.common import PATH, progress_bars, scheduler_option, warn
 from shoreup.errors import ShoreupError, some
 from shoreup.limits import MAX_BATCH
 
@@ -64,6 +64,7 @@ study_options = options(
     dann_options,
     reading_options,
     click.option("--jobs", type=COUNT, help="Processes.  [default: one for each core]"),
+    scheduler_option,
     click.option("--again", is_flag=True, help="Repeat runs that have a result."),
     click.option(
         "--out",
@@ -80,7 +81,8 @@ def study_of(given: dict[str, Any], progress: "Progress") -> "Study":
     from shoreup.bench.exhibits import Study
     from shoreup.bench.methods import Method
     from shoreup.bench.protocols import PROTOCOLS
-    from shoreup.bench.runner import on_this_machine
+    from shoreup.bench.runner import Executor, on_this_machine
+    from shoreup.cluster import connected, spread
 
     if not given["dann"] and given["steps"]:
         raise ShoreupError("--steps is for DANN. Add --dann frozen or --dann end-to-end, or leave it out.")
@@ -96,7 +98,8 @@ def study_of(given: dict[str, Any], progress: "Progress") -> "Study":
         given["focus"],
         given["classes"],
     )
-    return Study(plan, given["out"], on_this_machine(given["jobs"] or -1), progress, given["again"])
+    execute: Executor = spread if connected() else on_this_machine(given["jobs"] or -1)
+    return Study(plan, given["out"], execute, progress, given["again"])
 
 
 def dann_settings(given: dict[str, Any], end_to_end: bool, **more: Any) -> "Settings":

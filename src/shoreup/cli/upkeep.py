@@ -15,6 +15,7 @@ from shoreup.cli.common import (
     project_argument,
     quoted,
     say,
+    scheduler_option,
     warn,
 )
 
@@ -26,6 +27,7 @@ from shoreup.cli.common import (
 @click.option("--features", type=PATH, metavar="FILE", help="Your own embeddings, as for init.")
 @click.option("--prefix", metavar="TEXT", default="", help="Put this before the new ids, if old items have the same.")
 @click.option("--reserve", type=float, metavar="SHARE", help="The share to keep for audits; 1 for all. As for init.")
+@scheduler_option
 def add(folder: Path, path: Path, **options: Any) -> None:
     """Add target items, and keep every answer.
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
+from shoreup.cluster import FilePool
 from shoreup.encoders import choose_encoder
 from shoreup.errors import ShoreupError, some
 from shoreup.learner import Learner
 from shoreup.learner.classes import Classes
 from shoreup.models import MODELS
-from shoreup.numerics.pool import ArrayPool
 from shoreup.project import links
 from shoreup.project.embedding import Embedder, Progress
 from shoreup.project.index import POOL, Index, check_share
@@ -126,7 +126,7 @@ def create(
         X, y = read_array(arrays / names["source"]), read_array(arrays / names["labels"])
     embedded = target.embed(embedder, "target")
     part = store_part(folder, 0, 0, target, embedded)
-    pool = ArrayPool(embedded.matrix) if isinstance(part.vectors, Link) else open_pool(folder, [part])  # map it once
+    pool = FilePool(embedded.matrix) if isinstance(part.vectors, Link) else open_pool(folder, [part])  # map it once
     progress("Grouping", 0, 1)
     index = Index().extended(
         pool, target.digests, target.shown.groups, target.proba, list(embedded.problems), reserve, seed

@@ -4,11 +4,13 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from shoreup.cluster import map_items
 from shoreup.encoders import Encoder, Problem
 from shoreup.readers import Items, Shards
 from shoreup.store.files import fresh_name, read_array, write_rows
@@ -71,12 +73,12 @@ class Embedder:
         self, items: Items, rows: np.ndarray, task: str
     ) -> Iterator[tuple[np.ndarray, np.ndarray, dict[int, str]]]:
         step = chunk_size(items)
+        encoded = map_items(
+            partial(_encode_chunk, self.encoder), items if len(rows) == len(items) else items[rows], step
+        )
         for start in range(0, len(rows), step):
             self.progress(task, start, len(rows))
-            chunk = rows[start : start + step]
-            vectors, problems = self.encoder.encode(
-                items[start : start + step] if len(rows) == len(items) else items[chunk]
-            )
+            chunk, (vectors, problems) = rows[start : start + step], next(encoded)
             yield chunk, vectors, {problem.row: problem.reason for problem in problems}
             self.progress(task, start + len(chunk), len(rows))
 
@@ -100,6 +102,12 @@ class Embedder:
         order = np.argsort(known)
         places = order[np.searchsorted(known, digests, sorter=order).clip(max=len(known) - 1)]
         return Embedded(Shards(files), places, problems)
+
+
+def _encode_chunk(encoder: Encoder, chunk: Items) -> tuple[np.ndarray, list[Problem]]:
+    """Embeddings are only checked, so there is no need to hand them back."""
+    vectors, problems = encoder.encode(chunk)
+    return vectors[:0] if chunk.kind == "embeddings" else vectors, problems
 
 
 def _cached(folder: Path) -> tuple[list[Path], np.ndarray]:

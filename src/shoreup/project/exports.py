@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from shoreup.cluster import map_items
 from shoreup.encoders import Encoder, Problem, export_encoder, restore_encoder
 from shoreup.encoders.given import GivenEmbeddings
 from shoreup.errors import ShoreupError
 from shoreup.models.predictor import Predictor, name_array
 from shoreup.project.embedding import CACHED_KINDS, Embedder, Progress, chunk_size, silent
 from shoreup.project.intake import Input
-from shoreup.readers import Columns, read_items
+from shoreup.readers import Columns, Items, read_items
 from shoreup.store.trees import attached, load_tree, save_tree
 
 if TYPE_CHECKING:
@@ -69,19 +70,27 @@ class Export:
 
     def predict(self, given: Input, progress: Progress = silent, cache: Path | None = None) -> Iterator[Predicted]:
         """A chunk at a time, so that the input may be larger than memory."""
-        items, names = given.encoded, name_array(self.predictor.classes).astype(object)
-        cached = None
+        items, cached = given.encoded, None
         if cache is not None and items.kind in CACHED_KINDS:
             cached = given.embed(Embedder(self.encoder, cache, progress), "items")
-        for start in range(0, len(items), step := chunk_size(items)):
+        starts = range(0, len(items), step := chunk_size(items))
+        own = (None if given.proba is None else given.proba[start : start + step] for start in starts)
+        known = (cached and cached.encoded(items[start : start + step], start) for start in starts)
+        chunks = map_items(self._predict_chunk, items, step, starts, own, known)
+        for start in starts:
             progress("Predicting", start, len(items))
-            chunk = items[start : start + step]
-            vectors, problems = self.encoder.encode(chunk) if cached is None else cached.encoded(chunk, start)
-            proba = self.predictor.proba(vectors, None if given.proba is None else given.proba[start : start + step])
-            labels, bad = names[proba.argmax(axis=1)], [problem.row for problem in problems]
-            labels[bad], proba[bad] = "", np.nan
-            yield Predicted(list(chunk.ids), labels, proba, [p._replace(row=start + p.row) for p in problems])
+            yield next(chunks)
         progress("Predicting", len(items), len(items))
+
+    def _predict_chunk(
+        self, chunk: Items, start: int, own: np.ndarray | None, known: tuple[np.ndarray, list[Problem]] | None
+    ) -> Predicted:
+        """`own` holds the probabilities of the user's model, and `known` what the encoder gave before."""
+        vectors, problems = known or self.encoder.encode(chunk)
+        proba, bad = self.predictor.proba(vectors, own), [problem.row for problem in problems]
+        labels = name_array(self.predictor.classes).astype(object)[proba.argmax(axis=1)]
+        labels[bad], proba[bad] = "", np.nan
+        return Predicted(list(chunk.ids), labels, proba, [p._replace(row=start + p.row) for p in problems])
 
 
 def load(path: str | Path, base: Any = None) -> "Model":

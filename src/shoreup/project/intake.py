@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from shoreup.cluster import map_items
 from shoreup.errors import ShoreupError, some
 from shoreup.project import links
-from shoreup.project.embedding import Embedded, Embedder
+from shoreup.project.embedding import Embedded, Embedder, chunk_size
 from shoreup.project.target import ARRAYS
 from shoreup.readers import Columns, Items, read_features, read_items, read_predictions
 from shoreup.store import Catalogue, Part, SetAside
@@ -44,7 +45,8 @@ class Input:
 
     @cached_property
     def digests(self) -> np.ndarray:
-        return self.encoded.digests()
+        chunks = map_items(Items.digests, self.encoded, chunk_size(self.encoded))
+        return np.concatenate([np.empty(0, np.uint64), *chunks])
 
     @property
     def notes(self) -> list[str]:

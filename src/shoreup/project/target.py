@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from shoreup.cluster import FilePool
 from shoreup.errors import ShoreupError, some
-from shoreup.numerics.pool import ArrayPool, Pool
+from shoreup.numerics.pool import Pool
 from shoreup.project import links
 from shoreup.project.index import POOL, RESERVE, Index
 from shoreup.readers.digests import digest_file, digest_vectors
@@ -56,7 +57,7 @@ class JoinedPool:
 
 
 def open_pool(folder: Path, parts: Sequence[Part]) -> Pool:
-    pools = [ArrayPool(_matrix(folder, part)) for part in parts]
+    pools = [FilePool(_matrix(folder, part)) for part in parts]
     return pools[0] if len(pools) == 1 else JoinedPool(pools)
 
 

@@ -21,6 +21,7 @@ class Shards:
     """Several .npy files as one matrix. Only the rows that are asked for are read, and it pickles as its paths."""
 
     ndim = 2
+    _last: tuple[int, np.ndarray] | None = None
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self.paths = [path.absolute() for path in paths]
@@ -37,6 +38,11 @@ class Shards:
         return self.shape[0]
 
     def __getitem__(self, rows: slice | np.ndarray) -> np.ndarray:
+        if isinstance(rows, slice) and (run := range(len(self))[rows]) and run.step == 1:
+            shard = int(np.searchsorted(self.starts, run.start, side="right")) - 1
+            if run.stop <= self.starts[shard + 1]:
+                first = run.start - self.starts[shard]
+                return np.asarray(self._mapped(shard)[first : first + len(run)], self.dtype)
         rows = np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else np.asarray(rows)
         rows = np.where(rows < 0, rows + len(self), rows)
         owners = np.searchsorted(self.starts, rows, side="right") - 1
@@ -45,6 +51,15 @@ class Shards:
             here = owners == shard
             taken[here] = _load(self.paths[shard])[rows[here] - self.starts[shard]]
         return taken
+
+    def _mapped(self, shard: int) -> np.ndarray:
+        """A scan reads one shard after another, so the last stays open."""
+        if (last := self._last) is None or last[0] != shard:
+            self._last = last = shard, np.asarray(_load(self.paths[shard]))
+        return last[1]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_last": None}
 
 
 def read_embeddings(path: Path, files: Sequence[str] = ()) -> Items:
