@@ -186,7 +186,7 @@ def uniform(design: Design, y: np.ndarray, n: int, rng: np.random.Generator) -> 
 
 def power(worlds: list[World], audits: int, rng: np.random.Generator) -> None:
     print(f"\nA gain of 20 points of recall on a class of 3%, with a reserve of 5,000. {audits} audits a row.")
-    print(f"{'focus classes':14}{'sample':>14}{'improved %':>12}{'width':>8}{'error (RMS)':>13}")
+    print(f"{'focus classes':14}{'sample':>14}{'improved %':>12}{'width':>8}")
     for n_focus in sorted({len(world.focus) for world in worlds}):
         cases = [(gain_of_twenty(w, c), c) for w in worlds if len(w.focus) == n_focus for c in w.focus]
         planted, results = [(world, column) for world, column in cases if world], defaultdict(list)
@@ -198,15 +198,10 @@ def power(worlds: list[World], audits: int, rng: np.random.Generator) -> None:
             for name, sample in samples.items():
                 recall = judge_class(sample, column, focus_bar(n_focus))["recall"]
                 assert recall.change is not None
-                error = np.nan if recall.change.value is None else recall.change.value - 0.2
-                results[name].append(
-                    [recall.verdict == Verdict.IMPROVED, recall.change.high - recall.change.low, error**2]
-                )
+                results[name].append([recall.verdict == Verdict.IMPROVED, recall.change.high - recall.change.low])
         for name, rows in results.items():
-            improved, width, squared = np.nanmean(rows, axis=0)
-            print(
-                f"{n_focus:<14}{name:>14}{100 * improved:12.1f}{100 * width:8.1f}{100 * squared**0.5:13.1f}", flush=True
-            )
+            improved, width = np.mean(rows, axis=0)
+            print(f"{n_focus:<14}{name:>14}{100 * improved:12.1f}{100 * width:8.1f}", flush=True)
 
 
 def main() -> None:

@@ -110,7 +110,14 @@ def _forecast(project: "Project", audit: Audit, names: Sequence[str]) -> list[st
     if np.array_equal(design.comparison.before, design.comparison.after):
         return [*notes, "The model predicts just what it did before, so this audit can only show where it stands."]
     focus = [*zip(names, design.comparison.focus, strict=True), (wording.SCOPES["all"], None)]
-    return notes + [wording.forecast(name, outlook(design, column), planned) for name, column in focus]
+    outlooks = [(name, outlook(design, column)) for name, column in focus]
+    notes += [wording.forecast(name, ahead, planned) for name, ahead in outlooks]
+    if all(ahead.need.items for _, ahead in outlooks):
+        notes.append(
+            "So this audit can measure accuracy and set a bound on harm, but cannot show a gain. "
+            "For that, first bring new items with `shoreup add --reserve 1`."
+        )
+    return notes
 
 
 def read(project: "Project", audit: Audit) -> tuple[Sample, Measurement]:

@@ -129,11 +129,12 @@ def _evidence(
 
     curves: dict[str, list[Point]] = {classes[column]: [] for column in comparison.focus if measurement.answers}
     models = [(step.answers, held_out.predict(step.learner.predictor)[0]) for step in earlier[1:] if curves]
-    for answers, predicted in [(0, comparison.before), *models, (measurement.trained_on, comparison.after)]:
-        at_step = replace(sample, comparison=replace(comparison, after=predicted))
-        for name, curve in curves.items():
-            if f1 := judge_class(at_step, classes.index(name), bar=0)["f1"].after:
-                curve.append(Point(answers, f1))
+    between = [(answers, replace(sample, comparison=replace(comparison, after=after))) for answers, after in models]
+    for name, curve in curves.items():
+        ends = judge_class(sample, column := classes.index(name), bar=0)["f1"]
+        points = [(answers, judge_class(at_step, column, bar=0)["f1"].after) for answers, at_step in between]
+        points = [(0, ends.before), *points, (measurement.trained_on, ends.after)]
+        curve += [Point(answers, f1) for answers, f1 in points if f1]
     n_fixed, fixed = measuring.newly_right(sample, comparison.before, comparison.after)
     n_broken, broken = measuring.newly_right(sample, comparison.after, comparison.before)
     confusions = measuring.confusions(sample, classes)
