@@ -9,6 +9,7 @@ from typing import get_args
 from shoreup import exchange
 from shoreup.errors import ShoreupError, some
 from shoreup.learner.classes import Classes
+from shoreup.project.status import current
 from shoreup.store import Asked, Event, Ledger, Reply
 from shoreup.store.records import ReplyKind
 
@@ -43,6 +44,9 @@ def record(ledger: Ledger, classes: Sequence[str], replies: Sequence[Reply], ori
         if unknown := [reply.key for reply in replies if reply.key not in questions]:
             raise ShoreupError(f"This project has no question {some(unknown)}. Get its questions with `query`.")
         history = _history(ledger, questions)
+        standing = defaultdict(list)
+        for event in current(sorted(past[-1] for past in history.values() if past[-1].kind != "withdraw")):
+            standing[event.row].append(event)
         fresh, conflicts = [], []
         for reply in {reply.key: _checked(reply, questions[reply.key], known) for reply in replies}.values():
             last = history[reply.key][-1] if history[reply.key] else None
@@ -50,6 +54,10 @@ def record(ledger: Ledger, classes: Sequence[str], replies: Sequence[Reply], ori
                 continue
             if last and reply.seen is not None and last.number > reply.seen and last.kind != "withdraw":
                 conflicts.append(last)
+            elif reply.seen is not None:  # a tab may still show a released question about the same item
+                question = questions[reply.key]
+                unseen = [event for event in standing[question.row] if event.number > reply.seen]
+                conflicts += [event._replace(key=reply.key) for event in unseen if _denies(event, reply, question)][-1:]
             fresh.append(reply)
         if conflicts:
             raise Conflict(conflicts)
@@ -106,6 +114,15 @@ def _history(ledger: Ledger, questions: dict[str, Asked]) -> dict[str, list[Even
 
 def _says(event: Event, reply: Reply) -> bool:
     return (event.kind, event.label) == (reply.kind, reply.label)
+
+
+def _denies(event: Event, reply: Reply, question: Asked) -> bool:
+    """Whether two answers about one item cannot both be true."""
+    if reply.kind in ("skip", "withdraw"):
+        return False
+    if (event.label or event.focus) == (reply.label or question.focus):
+        return (event.kind == "no") != (reply.kind == "no")
+    return "no" not in (event.kind, reply.kind)
 
 
 def _as_reply(answer: exchange.Answer) -> Reply:

@@ -8,7 +8,6 @@ from flask import Blueprint, abort
 from shoreup.project import Project, Question
 from shoreup.project.arranging import side_by_side
 from shoreup.project.review import review
-from shoreup.project.rivals import record_unopposed
 from shoreup.store import Purpose
 from shoreup.web import shapes
 from shoreup.web.parsing import body, field, listed, reply
@@ -95,7 +94,7 @@ def _answers(routes: Blueprint, project: Project) -> None:
     def record() -> Json:
         """The response is the acknowledgement: by then, the answers are on the disk."""
         replies = list(map(reply, listed(body(), "replies", dict)))
-        return {"event": record_unopposed(project, replies, "web")}
+        return {"event": project.record(replies, origin="web")}
 
     @routes.get("/answers/<any(train, audit):purpose>")
     def earlier(purpose: Purpose) -> Json:
