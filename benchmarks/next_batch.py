@@ -23,9 +23,10 @@ CLASSES, SOURCE_ROWS, IMAGE_SIDE = 20, 4_000, 32
 TIME_NEXT_GRID = """async () => {
   const first = () => document.querySelector(".tile")?.dataset.key;
   const frame = () => new Promise(requestAnimationFrame);
+  const pause = () => new Promise((resume) => setTimeout(resume, 4));
   const [old, start] = [first(), performance.now()];
   document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
-  while (!first() || first() === old || document.querySelector(".tile [data-state=loading]")) await frame();
+  while (!first() || first() === old || document.querySelector(".tile [data-state=loading]")) await pause();
   await frame();
   const took = (end) => performance.getEntriesByType("resource").findLast(({ name }) => name.endsWith(end)).duration;
   const times = [performance.now() - start, took("api/answers"), took("api/batch")];

@@ -98,6 +98,8 @@ def test_an_image_that_has_changed_is_not_shown(client, project):
     question = batch(client)[0]
     Image.new("L", (18, 18)).save(project.questions([question["key"]])[0].item.shown["path"])
     assert client.get(f"/{SECRET}/{question['item']['image']}").status_code == 410
+    inlined = {one["key"]: bool(one["item"]["tile"]) for one in client.get(f"{API}/batch").json["questions"]}
+    assert not inlined.pop(question["key"]) and all(inlined.values())
 
 
 def test_a_repeated_save_counts_once_and_a_different_one_conflicts(client, project):

@@ -11,10 +11,12 @@ from shoreup.project.review import review
 from shoreup.store import Purpose
 from shoreup.web import shapes
 from shoreup.web.parsing import body, field, listed, reply
+from shoreup.web.pictures import inline
 from shoreup.web.shapes import Json
 
 _ILLUSTRATED = 30  # of the weakest classes come with doubtful items
 _DOUBTFUL = 4
+_FIRST_GRID = 60  # questions at most, whose small images travel with the batch
 
 
 def api(project: Project) -> Blueprint:
@@ -119,4 +121,8 @@ def _audits(routes: Blueprint, project: Project) -> None:
 
 
 def _batch(questions: list[Question], notes: list[str]) -> Json:
-    return {"questions": list(map(shapes.question, questions)), "notes": notes}
+    shown = list(map(shapes.question, questions))
+    for question, shape in zip(questions[:_FIRST_GRID], shown, strict=False):
+        if question.focus is not None:
+            shape["item"]["tile"] = inline(question.item)
+    return {"questions": shown, "notes": notes}

@@ -24,7 +24,7 @@ export function gridPage(questions, { submit, undo }) {
   const changes = [];
 
   const markAt = (index) => marks.get(questions[index].key);
-  const stateAt = (index) => tiles[index].querySelector(".item").dataset.state;
+  const stateAt = (index) => tiles[index].firstChild.dataset.state;
   const indices = [...questions.keys()];
 
   function makeTile(question, index) {
@@ -34,7 +34,7 @@ export function gridPage(questions, { submit, undo }) {
       closer(index);
     }
     const item = showItem(question.item);
-    item.addEventListener("settled", paint);
+    item.addEventListener("settled", recount);
     const attributes = { role: "checkbox", tabindex: -1, "data-key": question.key, onclick, oncontextmenu };
     return h("div.tile", { ...attributes, "aria-label": pictures && `Image ${index + 1}` }, item, h("span.badge"));
   }
@@ -46,6 +46,10 @@ export function gridPage(questions, { submit, undo }) {
       tile.setAttribute("aria-checked", mark?.kind === "yes");
       fill(tile.lastChild, mark && ({ yes: "✓", no: "No", skip: "Skip" }[mark.kind] ?? wording(mark)));
     });
+    recount();
+  }
+
+  function recount() {
     const count = (kind) => indices.filter((index) => markAt(index)?.kind === kind).length;
     const unmarked = (state) => indices.filter((index) => !markAt(index) && stateAt(index) === state).length;
     const parts = {

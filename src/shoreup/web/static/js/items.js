@@ -6,7 +6,7 @@ import { examplesOf, NO_CLASS } from "./project.js";
 
 /** The element's data-state is "loading", "ready" or "failed". It sends "settled" when loading ends. */
 export function showItem(item, { large = false, lazy = false } = {}) {
-  if (item.image) return picture(item.image + (large ? "?large" : ""), lazy);
+  if (item.image) return picture(large ? `${item.image}?large` : (item.tile ?? item.image), lazy);
   const ready = { "data-state": "ready" };
   const more = item.cut && h("p.soft", "… Look closer to read the rest.");
   if (item.cells) {

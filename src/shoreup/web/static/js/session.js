@@ -112,7 +112,7 @@ export function runSession(view, { purpose, first, more, ending, panel }) {
     view.keys = page.keys;
     page.start();
     for (const { item, focus } of pages[1] ?? [])
-      if (item.image) new Image().src = item.image + (focus === null ? "?large" : "");
+      if (item.image && !item.tile) new Image().src = item.image + (focus === null ? "?large" : "");
     panel.refresh(pages[0][0].focus);
   }
 
