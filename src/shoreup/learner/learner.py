@@ -67,7 +67,8 @@ class Learner:
             classes, base_proba = base.classes_, base.predict_proba(X_target)
         if foundation is not None:
             classes = foundation.classes
-        data = Data.check(X_source, y_source, X_target, base_proba, classes, groups, reserve)
+        known_rows = 0 if foundation is None else foundation.n_rows
+        data = Data.check(X_source, y_source, X_target, base_proba, classes, groups, reserve, known_rows)
         if foundation is None:
             seed = np.random.default_rng().integers(2**31) if random_state is None else random_state
             foundation = lay_foundation(data, model or getattr(self.strategy, "model", "default"), int(seed))

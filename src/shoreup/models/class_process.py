@@ -8,7 +8,7 @@ from shoreup.numerics.laplace import fit_mode
 from shoreup.numerics.rows import top
 
 AMPLITUDE = 150.0
-OFFSET_VARIANCE = 50.0
+OFFSET_VARIANCE = 50.0  # shared among the taught classes, as raising them all would mean nothing
 TRUST_VARIANCE = 0.25  # of the factor on the base's log-odds, which the answers can thus shrink or even reverse
 PRIOR_SPREAD = 2.0
 ROW_VARIANCE = 20.0  # what is peculiar to one row, and carries over to no other
@@ -20,11 +20,11 @@ FIRST_NEGATIVES = 250
 
 
 def kernel(A: np.ndarray, B: np.ndarray) -> np.ndarray:
-    """The prior covariance of the correction between unit rows."""
+    """The prior covariance of the correction between unit rows: 0 for unrelated ones, so that it stays local."""
     K = A @ B.T
     np.exp(K, out=K)
     K *= AMPLITUDE
-    K += OFFSET_VARIANCE - AMPLITUDE
+    K -= AMPLITUDE
     return K
 
 
@@ -43,9 +43,10 @@ def tempering(log_odds: np.ndarray, n_classes: int) -> Line:
 
 
 class ClassFit(NamedTuple):
-    """The class's log-odds are trust·prior + kernel(row, answered rows) @ coefficients."""
+    """The class's log-odds are trust·prior + offset + kernel(row, answered rows) @ coefficients."""
 
     trust: float
+    offset: float
     coefficients: np.ndarray
     held_out: np.ndarray  # the log-odds of each answered row, had it not been answered
 
@@ -55,20 +56,24 @@ def boldness(n_classes: int) -> float:
     return float(np.clip(np.sqrt(20 / n_classes), 0.5, 3))
 
 
-def fit_class(Z: np.ndarray, prior: np.ndarray, member: np.ndarray, scale: float) -> tuple[ClassFit, ClassFit]:
+def fit_class(
+    Z: np.ndarray, prior: np.ndarray, member: np.ndarray, n_classes: int, n_taught: int
+) -> tuple[ClassFit, ClassFit]:
     """Return the fit that believes every answer, and the fit that doubts those which the others contradict."""
-    sign = np.where(member, 1.0, -1.0)
+    sign, scale = np.where(member, 1.0, -1.0), boldness(n_classes)
+    offset_variance = scale * OFFSET_VARIANCE / n_taught
 
     def fit(rows: np.ndarray, K: np.ndarray, variance: np.ndarray | float, start: np.ndarray) -> ClassFit:
-        K = scale * K + TRUST_VARIANCE * np.outer(prior[rows], prior[rows])
+        K = scale * K + offset_variance + TRUST_VARIANCE * np.outer(prior[rows], prior[rows])
         K[np.diag_indices_from(K)] += scale * variance
         mode = fit_mode(K, prior[rows], member[rows], start[rows] / scale)
         trust, coefficients = 1 + TRUST_VARIANCE * float(prior[rows] @ mode.coefficients), np.zeros(len(Z))
         coefficients[rows] = scale * mode.coefficients
-        held_out, rest = trust * prior, np.setdiff1d(np.arange(len(Z)), rows)
+        offset = offset_variance * float(mode.coefficients.sum())
+        held_out, rest = trust * prior + offset, np.setdiff1d(np.arange(len(Z)), rows)
         held_out[rest] += kernel(Z[rest], Z[rows]) @ coefficients[rows].astype(np.float32)
         held_out[rows] = mode.held_out
-        return ClassFit(trust, coefficients, held_out)
+        return ClassFit(trust, offset, coefficients, held_out)
 
     # Rows that the model gets right by far hardly move it. Of many answers, only the hardest are fitted.
     yes, no = np.flatnonzero(member), np.flatnonzero(~member)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shoreup.models.answers import NONE
-from shoreup.models.class_process import boldness, fit_class, kernel, tempering
+from shoreup.models.class_process import fit_class, kernel, tempering
 from shoreup.models.protocols import LOG_FLOOR, Lesson, View
 from shoreup.models.threshold import Evidence, best_threshold
 from shoreup.numerics.rows import each_log_odds, log_softmax, sigmoid, softmax
@@ -78,15 +78,19 @@ def fit_processes(lesson: Lesson) -> Processes:
     for j, column in enumerate(taught):
         rows, member, _ = answers.about(NONE if column == lesson.n_classes else column)
         at, line = np.searchsorted(answers.rows, rows), tempering(sample_prior[:, j], n_columns)
-        fits = fit_class(lesson.answered.features[at], line.apply(answered_prior[at, j]), member, boldness(n_columns))
+        fits = fit_class(
+            lesson.answered.features[at], line.apply(answered_prior[at, j]), member, n_columns, len(taught)
+        )
         for i, fit in enumerate(fits):
             coefficients[i, at, j] = fit.coefficients
-            slopes[i, j], offsets[i, j] = fit.trust * line.slope, fit.trust * line.offset
+            slopes[i, j], offsets[i, j] = fit.trust * line.slope, fit.trust * line.offset + fit.offset
         settled.append((at, member, fits[DOUBTING].held_out))
     used = coefficients.any(axis=(0, 2))
     support, thresholds = lesson.answered.features[used], np.zeros(len(taught))
     processes = Processes(n_columns, taught, support, coefficients[:, used], slopes, offsets, thresholds)
-    if not len(taught):
+    # When full labels teach every class, the classes already compete on equal terms.
+    tuned = list(lesson.aims) if answers.table.full.any() else taught
+    if not len(tuned):
         return processes
 
     # Thresholds are set on the whole target: answered rows as if held out, and a sample for all the others.
@@ -101,6 +105,8 @@ def fit_processes(lesson: Lesson) -> Processes:
             np.concatenate([np.ones(len(at)), np.full(len(unsettled), lesson.sample_weight * every)]),
             *rivals.of(taught[j], np.concatenate([at, len(answers.rows) + unsettled])),
         )
+        if taught[j] not in tuned:
+            continue
         thresholds[j] = best_threshold(evidence, lesson.aims.get(taught[j]))
     return replace(processes, thresholds=thresholds)
 

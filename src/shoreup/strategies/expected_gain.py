@@ -7,16 +7,19 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from shoreup.models.class_process import MOST_ROWS, kernel
+from shoreup.models.class_process import MOST_ROWS, OFFSET_VARIANCE, kernel
 from shoreup.numerics.rows import log_odds, sigmoid, top, unit
 from shoreup.numerics.variance import VarianceReduction, condition
 from shoreup.strategies.protocols import Picks, State
 
 SHORTLIST = 400
 PICKS_PER_SHORTLIST = 200
-FIRST_SEARCH = 0
-DROUGHT = 8
-LEAST_SEARCH, MOST_SEARCH = 0.15, 0.6  # shares of a class's questions
+LEAST_SEARCH, MOST_SEARCH = 0.15, 0.6  # shares of a class's questions, after the first batch
+DROUGHT = 1 / 16  # the share of yeses below which the search widens
+
+
+def model_kernel(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    return kernel(A, B) + OFFSET_VARIANCE
 
 
 def local_kernel(A: np.ndarray, B: np.ndarray) -> np.ndarray:
@@ -119,11 +122,13 @@ class _Asker:
         known, p = unit(answered.features[hardest]), state.proba
         doubt = p * (1 - p)
         self._size = p.sum() + member.sum() + 1  # a loss matters to F1 in proportion to the class's size
-        self._sharpen = _Queue(state, taken, kernel, (known, (fitted * (1 - fitted))[hardest]), doubt, doubt, doubt)
+        self._sharpen = _Queue(
+            state, taken, model_kernel, (known, (fitted * (1 - fitted))[hardest]), doubt, doubt, doubt
+        )
 
         # The fewer the yeses, the more of the batch searches, and the less it heeds the base.
-        drought = np.clip(1 - DROUGHT * (member.sum() + 1) / (len(member) + 1), 0, 1)
-        self._search_share = LEAST_SEARCH + (MOST_SEARCH - LEAST_SEARCH) * drought if len(member) else FIRST_SEARCH
+        drought = np.clip(1 - (member.sum() + 1) / (len(member) + 1) / DROUGHT, 0, 1)
+        self._search_share = LEAST_SEARCH + (MOST_SEARCH - LEAST_SEARCH) * drought if len(member) else 0
         prior = sigmoid(log_odds(state.candidates.log_proba, state.focus)[state.open]).clip(1e-4)
         hidden = prior ** (0.5 * (1 - drought)) * (1 - p)
         priority = np.log(hidden + 1e-30) + drought * state.rng.gumbel(size=len(p))
