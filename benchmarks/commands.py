@@ -18,23 +18,10 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+from pools import embeddings, make_pool
 
-from shoreup.store.files import write_rows
-
-ROUNDS, BATCH_SIZE, BLOCK = 5, 100, 50_000
+ROUNDS, BATCH_SIZE = 5, 100
 BESIDE = "import numpy, sklearn"
-
-
-def make_pool(path: Path, X: np.ndarray, rows: int) -> None:
-    """Row i is a noisy copy of X[i % len(X)]."""
-    rng, spread = np.random.default_rng(0), 0.5 * X.std(axis=0)
-    noise = spread * rng.standard_normal((2 * BLOCK, X.shape[1]), dtype=np.float32)
-    blocks = (np.arange(start, min(start + BLOCK, rows)) for start in range(0, rows, BLOCK))
-    noisy = (
-        X[block % len(X)] + (noise[rng.integers(2 * BLOCK, size=len(block))] + noise[: len(block)]) / 2**0.5
-        for block in blocks
-    )
-    write_rows(path, (block.astype(np.float16) for block in noisy), rows)
 
 
 def measure(*arguments: object) -> tuple[float, float, float]:
@@ -57,8 +44,43 @@ def fill(sheet: Path, labels: np.ndarray) -> None:
     with sheet.open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     with sheet.open("w", encoding="utf-8", newline="") as file:
-        answers = [(row["question"], labels[int(row["id"]) % len(labels)] == row["class"]) for row in rows]
-        csv.writer(file).writerows([("question", "answer"), *answers])
+        writer = csv.writer(file)
+        writer.writerow(["question", "answer", "label"])
+        for row in rows:
+            label, focus = labels[int(row["id"]) % len(labels)], row.get("class")
+            writer.writerow([row["question"], *((label == focus, "") if focus else ("", label))])
+
+
+def time_commands(data: Path, work: Path, rows: int, rounds: int = ROUNDS) -> dict[str, np.ndarray]:
+    """For each command: its median seconds on the clock and of CPU, and its most gigabytes."""
+    X, y = embeddings(data, "banking77-minilm-moroccan")
+    source = data / "embeddings" / "banking77-minilm-english.npz"
+    pool, project, sheet, model = (work / name for name in (f"pool-{rows}.npy", "project", "batch.csv", "model"))
+    if not pool.exists():
+        make_pool(pool, X, rows)
+    shutil.rmtree(project, ignore_errors=True)
+    sheet.unlink(missing_ok=True)
+
+    runs = defaultdict(list)
+
+    def run(command: str, *arguments: object) -> None:
+        runs[command].append(measure("-m", "shoreup", command, *arguments))
+
+    run("init", project, "--source", source, "--target", pool)
+    run("diagnose", project)
+    for _ in range(rounds):
+        runs[BESIDE].append(measure("-c", BESIDE))
+        run("query", project, *(f"--focus={name}" for name in np.unique(y)[:3]), "-n", BATCH_SIZE, "--out", sheet)
+        fill(sheet, y)
+        run("import", project, sheet)
+        run("status", project)
+        run("--help")
+    run("audit", project, "-n", 300, "--out", sheet)
+    fill(sheet, y)
+    measure("-m", "shoreup", "import", project, sheet)
+    run("report", project, "--out", work / "report.html")
+    run("export", project, "--out", model)
+    return {name: np.append(np.median(times, axis=0)[:2], np.max(times, axis=0)[2]) for name, times in runs.items()}
 
 
 def main() -> None:
@@ -67,31 +89,10 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--rows", type=int, default=1_000_000)
     options = parser.parse_args()
-    source = options.data / "embeddings" / "banking77-minilm-english.npz"
-    real = np.load(source.with_stem("banking77-minilm-moroccan"))
-    pool, project, sheet = (options.work / name for name in (f"pool-{options.rows}.npy", "project", "batch.csv"))
-    if not pool.exists():
-        make_pool(pool, real["X"].astype(np.float32), options.rows)
-    shutil.rmtree(project, ignore_errors=True)
-    sheet.unlink(missing_ok=True)
-
-    runs, shoreup = defaultdict(list), ("-m", "shoreup")
-    runs["init"].append(measure(*shoreup, "init", project, "--source", source, "--target", pool))
-    focus = [f"--focus={name}" for name in np.unique(real["y"])[:3]]
-    for _ in range(ROUNDS):
-        runs[BESIDE].append(measure("-c", BESIDE))
-        runs["query"].append(measure(*shoreup, "query", project, *focus, "-n", BATCH_SIZE, "--out", sheet))
-        fill(sheet, real["y"])
-        runs["import"].append(measure(*shoreup, "import", project, sheet))
-        runs["status"].append(measure(*shoreup, "status", project))
-        runs["--help"].append(measure(*shoreup, "--help"))
-
-    pool_size, project_size = pool.stat().st_size / 1e9, sum(file.stat().st_size for file in project.rglob("*")) / 1e9
-    print(f"{options.rows:,} rows: the pool has {pool_size:.2f} GB, and the project {project_size:.2f} GB")
+    times = time_commands(options.data, options.work, options.rows)
     print(f"{'':26} {'seconds':>8} {'ratio':>7} {'CPU':>8} {'ratio':>7} {'GB':>6}")
-    unit = np.median(runs[BESIDE], axis=0)
-    for name, measured in runs.items():
-        (clock, cpu, _), memory = np.median(measured, axis=0), np.max(measured, axis=0)[2]
+    unit = times[BESIDE]
+    for name, (clock, cpu, memory) in times.items():
         print(f"{name:26} {clock:8.2f} {clock / unit[0]:7.2f} {cpu:8.2f} {cpu / unit[1]:7.2f} {memory:6.2f}")
 
 

@@ -10,7 +10,7 @@ from shoreup.errors import ShoreupError, some
 from shoreup.learner.classes import Classes
 from shoreup.models.arguments import as_matrix, as_names, as_proba, column_names
 from shoreup.models.predictor import ClassName
-from shoreup.numerics.pool import ArrayPool, Pool
+from shoreup.numerics.pool import ArrayPool, Pool, as_float32
 from shoreup.numerics.rows import finite, thin
 
 SOURCE_ROWS = 200_000  # a larger source is thinned, in its largest classes first
@@ -28,8 +28,17 @@ class Data:
 
     @classmethod
     def check(
-        cls, X_source: Any, y_source: Any, X_target: Any, base_proba: Any, classes: Any, groups: Any, reserve: Any
+        cls,
+        X_source: Any,
+        y_source: Any,
+        X_target: Any,
+        base_proba: Any,
+        classes: Any,
+        groups: Any,
+        reserve: Any,
+        known_rows: int = 0,
     ) -> "Data":
+        """The probabilities of the first `known_rows` were checked when a foundation was laid on them."""
         pool = X_target if isinstance(X_target, Pool) else ArrayPool(as_matrix(X_target, "X_target"))
         n_rows, n_features = pool.shape
         if (X_source is None) != (y_source is None) or (X_source is None and base_proba is None):
@@ -48,9 +57,9 @@ class Data:
         reserved = np.zeros(n_rows, dtype=bool)
         if reserve is not None:
             reserved[as_rows(reserve, n_rows)] = True
-            if groups is not None:
+            if groups is not None and reserved.any():
                 reserved = np.isin(groups, groups[reserved])
-        given = None if base_proba is None else as_proba(base_proba, names, n_rows)
+        given = None if base_proba is None else as_proba(base_proba, names, n_rows, known_rows)
         return cls(Classes(names), X_source, y_source, pool, given, groups, reserved)
 
     def given(self, rows: np.ndarray) -> np.ndarray | None:
@@ -63,7 +72,7 @@ class Data:
         columns = {name: self.classes.index(name) for name in set(labels)}
         y = np.array([columns[name] for name in labels], dtype=np.int64)
         rows = thin(y, SOURCE_ROWS, np.random.default_rng(seed))
-        X = np.asarray(self.X_source[rows], dtype=np.float32)
+        X = as_float32(self.X_source[rows])
         if not (usable := finite(X)).all():
             warnings.warn(f"Source rows {some(rows[~usable])} hold NaN or infinity, and are set aside.", stacklevel=5)
             X, rows = X[usable], rows[usable]

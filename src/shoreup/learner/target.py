@@ -2,20 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from shoreup.learner.data import Data
 from shoreup.learner.foundation import WHOLE_POOL, Foundation
-from shoreup.learner.shortlist import linear_probe, scan
+from shoreup.learner.shortlist import Probe
 from shoreup.models.answers import Answers
 from shoreup.models.predictor import look
 from shoreup.models.protocols import Aim, Correction, Lesson, View
 from shoreup.numerics.rows import fingerprints, finite
 
 SHORTLIST = 1024
-FRESH_ROWS = 256  # drawn anew for each query, so that the search for missed members does not wear out the sample
+LEAST_FOR_A_CLASS = 32
+FRESH_ROWS = 128  # drawn anew for each query, so that the search for missed members does not wear out the sample
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Target:
         rows, seed = self.foundation.sample_rows, self.foundation.seed
         answered, sample = self.view(answers.rows, n_classes), self.foundation.sample.widened(n_classes)
         weight = np.count_nonzero(self.askable[: self.foundation.n_rows]) / len(rows)
-        return Lesson(n_classes, answers, answered, sample, rows, lambda: self.source, seed, weight, aims)
+        return Lesson(n_classes, answers, answered, sample, rows, partial(getattr, self, "source"), seed, weight, aims)
 
     def candidates(
         self,
@@ -91,9 +92,8 @@ class Target:
         return sample.plus(Candidates(rows, view, fingerprints(X)))
 
     @cached_property
-    def _probe(self) -> tuple[np.ndarray, np.ndarray]:
-        X = self.data.pool.take(self.foundation.sample_rows)
-        return X, linear_probe(X)
+    def _probe(self) -> Probe:
+        return Probe.of(self.data.pool.take(self.foundation.sample_rows))
 
     def _shortlist(
         self,
@@ -105,14 +105,7 @@ class Target:
         rng: np.random.Generator,
     ) -> np.ndarray:
         """Rows that a linear likeness of the model ranks among a class's members or just below, and fresh ones."""
-        X, probe = self._probe
         log_odds = np.column_stack([model.log_odds(lesson.sample, column) for column in focus])
-        weights = probe @ log_odds.astype(np.float32)
-        shares = (log_odds > 0).mean(axis=0) + 1 / len(X)
-        levels = np.array(
-            [np.quantile(scores, 1 - min(share, 1)) for scores, share in zip((X @ weights).T, shares, strict=True)]
-        )
-        reach = (2 * shares * np.count_nonzero(others)).astype(np.int64)
-        each = -(-max(SHORTLIST, 2 * n) // len(focus))
-        found = scan(self.data.pool, others, weights, levels.astype(np.float32), reach, each, rng)
+        each = max(SHORTLIST // len(focus), -(-4 * n // len(focus)), LEAST_FOR_A_CLASS)
+        found = self._probe.shortlist(self.data.pool, others, log_odds, each, rng)
         return np.union1d(found, rng.choice(np.flatnonzero(others), max(FRESH_ROWS, n), replace=False))

@@ -8,7 +8,6 @@ import numpy as np
 from shoreup.errors import ShoreupError, some
 from shoreup.limits import MAX_FEATURES
 from shoreup.models.predictor import ClassName
-from shoreup.numerics.rows import finite
 
 
 def as_matrix(X: Any, name: str) -> np.ndarray:
@@ -40,8 +39,11 @@ def as_names(labels: Any) -> list[ClassName]:
     return [value.item() if isinstance(value, np.generic) else value for value in values.ravel()]
 
 
-def as_proba(proba: Any, classes: Sequence[ClassName], n_rows: int) -> np.ndarray:
-    """Probabilities with a column for each of `classes`. Named columns are matched by name."""
+def as_proba(proba: Any, classes: Sequence[ClassName], n_rows: int, start: int = 0) -> np.ndarray:
+    """Probabilities with a column for each of `classes`. Named columns are matched by name.
+
+    Values are checked from the row `start` on.
+    """
     if (names := column_names(proba)) is not None:
         by_text = {str(name): name for name in names}
         if set(by_text) != set(map(str, classes)):
@@ -50,9 +52,7 @@ def as_proba(proba: Any, classes: Sequence[ClassName], n_rows: int) -> np.ndarra
     proba = as_matrix(proba, "base_proba")
     if proba.shape != (n_rows, len(classes)):
         raise ShoreupError(f"base_proba has the shape {proba.shape}, for {n_rows} rows and {len(classes)} classes.")
-    totals = proba.sum(axis=1)
-    if len(
-        bad := np.flatnonzero(~finite(proba) | (proba < 0).any(axis=1) | (proba > 1.001).any(axis=1) | (totals == 0))
-    ):
+    least, most = proba[start:].min(axis=1), proba[start:].max(axis=1)
+    if len(bad := start + np.flatnonzero(~((least >= 0) & (most > 0) & (most <= 1.001)))):
         raise ShoreupError(f"base_proba holds no probabilities in rows {some(bad)}. Apply a softmax to logits first.")
     return proba

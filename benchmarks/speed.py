@@ -1,0 +1,167 @@
+"""The table of docs/speed.md: shoreup and its peers, side by side in one run.
+
+    pip install ".[torch,test]" && pip install --no-deps sentence-transformers
+    python benchmarks/speed.py DATA --images FOLDER --texts TABLE
+
+DATA holds embeddings/. Without --images or --texts, that row is left out. It takes about five minutes, 4 GB of memory
+and 1 GB of temporary files, and wants a quiet machine.
+"""
+
+import argparse
+import copy
+import tempfile
+import time
+import tracemalloc
+import warnings
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+from commands import BESIDE, time_commands
+from encoders import compare_images, compare_texts
+from pools import banking, embeddings, noisy
+from sklearn.linear_model import LogisticRegression
+
+from shoreup import Learner
+
+ROUNDS, BATCH, SIGNS_BATCH, CLASSES_TIMED = 5, 100, 36, 3
+Row = tuple[str, str, str, str, str, bool]  # work, its time, the peer and its time, the ratio, the goal, whether met
+
+
+def seconds(work: Callable[[], object], turns: int = 1) -> float:
+    times = []
+    for _ in range(turns):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return float(np.median(times))
+
+
+def shown(time: float) -> str:
+    return f"{time:.3g} s" if time >= 1 else f"{1000 * time:.3g} ms"
+
+
+def faster(work: str, ours: float, peer: str, theirs: float, goal: float) -> Row:
+    ratio = theirs / ours
+    return work, shown(ours), f"{peer}: {shown(theirs)}", f"{ratio:.3g}x faster", f"{goal}x", ratio >= goal
+
+
+def within(work: str, ours: float, peer: str, theirs: float, goal: float) -> Row:
+    ratio = ours / theirs
+    return work, shown(ours), f"{peer}: {shown(theirs)}", f"{ratio:.3g}x as long", f"{goal:,}x", ratio <= goal
+
+
+def time_rounds(learner: Learner, labels: np.ndarray, focus: str, batch: int) -> list[float]:
+    """Teaches the learner. A round is a query, its answers, and the refit."""
+
+    def one_round() -> object:
+        rows = learner.query(batch, focus).indices
+        learner.teach_binary(rows, focus, labels[rows] == focus)
+        return learner.predictor
+
+    return [seconds(one_round) for _ in range(ROUNDS)]
+
+
+def mean_round(start: Learner, labels: np.ndarray) -> float:
+    classes = start.classes.names[:CLASSES_TIMED]
+    return float(np.mean([time_rounds(copy.deepcopy(start), labels, str(name), BATCH) for name in classes]))
+
+
+def large_task(data: Path, rows: int) -> tuple[np.ndarray, ...]:
+    X_source, y_source, X, y = banking(data)
+    originals = np.arange(rows) % len(X)
+    return X_source, y_source, noisy(X, originals), y[originals]
+
+
+def signs(data: Path) -> Iterator[Row]:
+    """The first round is left out, because the authors' code fits no trees in it."""
+    source, (X, y) = (embeddings(data, f"signs-resnet50-{country}") for country in ("germany", "belgium"))
+    focus = max(np.unique(source[1]), key=lambda name: (y == name).sum())
+    theirs, default, paper = (
+        float(np.mean(time_rounds(Learner(*source, X, strategy=name), y, focus, SIGNS_BATCH)[1:]))
+        for name in ("paper-code", "default", "paper")
+    )
+    yield faster("A round on the signs", default, "The authors' settings", theirs, 100)
+    yield faster("The same by the paper's method", paper, "The authors' settings", theirs, 50)
+
+
+def entropy_rounds(X: np.ndarray, member: np.ndarray, known: int) -> list[float]:
+    """scikit-activeml on the same yes/no task. The first `known` rows are the source."""
+    from skactiveml.classifier import SklearnClassifier
+    from skactiveml.pool import UncertaintySampling
+
+    y = np.where(np.arange(len(X)) < known, member, np.nan)
+    model = SklearnClassifier(LogisticRegression(), classes=[0, 1]).fit(X, y)
+    strategy = UncertaintySampling(method="entropy", random_state=0)
+
+    def one_round() -> None:
+        rows = strategy.query(X, y, clf=model, fit_clf=False, batch_size=BATCH)
+        y[rows] = member[rows]
+        model.fit(X, y)
+
+    return [seconds(one_round) for _ in range(ROUNDS)]
+
+
+def hundred_thousand(data: Path) -> Iterator[Row]:
+    X_source, y_source, pool, labels = large_task(data, 100_000)
+    learner, both = Learner(X_source, y_source, pool), np.concatenate([X_source, pool])
+    classes = learner.classes.names[:CLASSES_TIMED]
+    theirs = np.mean([entropy_rounds(both, np.append(y_source, labels) == name, len(X_source)) for name in classes])
+    ours = mean_round(learner, labels)
+    yield faster("A round on 100,000 x 384", ours, "scikit-activeml's entropy and refit", float(theirs), 4)
+
+    time_rounds(learner, labels, str(classes[0]), BATCH)
+    model, regression = learner.model, LogisticRegression().fit(X_source, y_source)
+    ours, theirs = (seconds(lambda side=side: side.predict_proba(pool), 3) for side in (model, regression))
+    yield within("Predicting 100,000 rows, 77 classes, 500 answers", ours, "Logistic regression", theirs, 20)
+    one = seconds(lambda: model.predict_proba(pool[:1]), 200)
+    yield "Predicting one row", shown(one), "", "", "1 ms", one < 1e-3
+
+
+def million(data: Path) -> Iterator[Row]:
+    X_source, y_source, pool, labels = large_task(data, 1_000_000)
+    one_pass, peer = seconds(lambda: pool @ pool[0], 9), "One matrix-vector pass"
+    tracemalloc.start()
+    learner = Learner(X_source, y_source, pool)
+    extra = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    yield within("A round on 1,000,000 x 384", mean_round(learner, labels), peer, one_pass, 10)
+    yield within("Building that learner", seconds(lambda: Learner(X_source, y_source, pool)), peer, one_pass, 1000)
+    share, sizes = extra / pool.nbytes, (f"{extra / 1e9:.2f} GB", f"The pool: {pool.nbytes / 1e9:.2f} GB")
+    yield "Its extra memory", *sizes, f"{share:.2f}x as much", "1.5x", share < 1.5
+
+
+def whole_commands(data: Path) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as work:
+        times = time_commands(data, Path(work), 1_000_000)
+    for name in "query", "import", "status":
+        yield within(f"`shoreup {name}` on 1,000,000 x 384", times[name][0], f"`{BESIDE}`", times[BESIDE][0], 1.5)
+
+
+def embedding(images: Path | None, texts: Path | None) -> Iterator[Row]:
+    for path, compare in (images, compare_images), (texts, compare_texts):
+        if path:
+            found = compare(path)
+            times = found.seconds / found.items, found.peer_seconds / found.items
+            work, ours, peer, ratio, goal, met = faster(f"{found.work}, each", times[0], found.peer, times[1], 2)
+            cosine = f", cosine ≥ {found.least_cosine:.4f}"
+            yield work, ours, peer, ratio + cosine, f"{goal}, 0.99", met and found.least_cosine >= 0.99
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (signs, hundred_thousand, million, whole_commands)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--images", type=Path, help="a folder of images")
+    parser.add_argument("--texts", type=Path, help="a table with a text column")
+    parser.add_argument("--only", nargs="*", choices=parts, default=parts, help="of the parts that need only DATA")
+    options = parser.parse_args()
+    warnings.filterwarnings("ignore", module="sklearn")
+    print("| Work | shoreup | Beside | Ratio | Goal | Met |\n|---|--:|---|---|--:|---|")
+    for rows in *(parts[name](options.data) for name in options.only), embedding(options.images, options.texts):
+        for *cells, met in rows:
+            print("|", " | ".join([*cells, "yes" if met else "**no**"]), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
