@@ -229,7 +229,9 @@ def test_a_class_that_the_target_lacks_is_not_the_weakest():
 
 
 def test_the_diagnosis_names_the_confusion_and_follows_the_answers():
-    weakest = next(row for row in START.diagnose() if row.name == "ant")
+    blurred = POOL.copy()
+    blurred[np.isin(Y_POOL, ["ant", "bee"]), :2] = np.random.default_rng(1).normal(3, 1, size=(300, 2))
+    weakest = next(row for row in Learner(XS, YS, blurred).diagnose() if row.name == "ant")
     assert weakest.confused_with[0] == "bee"
     assert "bee" in weakest.reason
     assert set(Y_POOL[list(weakest.examples)]) <= {"ant", "bee"}
