@@ -63,9 +63,11 @@ def default(study):
 def authors_code(study):
     """1,000 trees are slow: they run on one task, beside 100 trees, which run on all six tasks of images."""
     rivals = [Method.parse(rule, "paper-code") for rule in ("random", "always-one", "entropy")]
-    for tasks, methods in (list(SHIFTS)[:-1], []), (["D-A"], [Method.parse("paper-code")]):
-        found = curves(narrowed(study, tasks, methods=[*methods, FEWER_TREES, *rivals], most_classes=5).run(()))
-        show(summary(found), against(found, FEWER_TREES.name))
+    wide = narrowed(study, list(SHIFTS)[:-1], methods=[FEWER_TREES, *rivals], most_classes=5)
+    exact = narrowed(wide, ["D-A"], methods=[Method.parse("paper-code"), *wide.plan.methods], protocols=["held-out"])
+    for part in wide, exact:
+        found = curves(part.run(()))
+        show(summary(found), against(found, part.plan.methods[0].name))
 
 
 def components(study):
@@ -126,15 +128,16 @@ def influence(study):
 
 
 def speed(study):
-    """One round of query, teach and refit on the signs' own 2,048 features, in seconds of CPU time."""
+    """One round of query, teach and refit on the signs, in CPU time: on DANN's features, and on ResNet-50's own."""
     task = narrowed(study, ["signs"]).plan.tasks[0]
-    source, target = read_domain(task.source), read_domain(task.target)
-    for rule, rounds in ("paper", 5), ("paper-code", 2):
-        start, seconds = Learner(source.X, source.y, target.X, strategy=rule), []
-        for learner in simulate(start, target.y, target.y[0], 36, rounds):
-            learner.proba([0])
-            seconds.append(time.process_time())
-        print(f"{rule}: {np.diff(seconds)[1:].mean():.3f} s a round, after the first")
+    for features in Features(dann=Settings()), Features():
+        source, target = map(read_domain, features.prepare(task, study.folder / "features"))
+        for rule, rounds in ("paper", 5), ("paper-code", 2):
+            start, seconds = Learner(source.X, source.y, target.X, strategy=rule), []
+            for learner in simulate(start, target.y, target.y[0], 36, rounds):
+                learner.proba([0])
+                seconds.append(time.process_time())
+            print(f"{rule}, {source.X.shape[1]} features: {np.diff(seconds)[1:].mean():.3f} s a round, after the first")
 
 
 PARTS = {part.__name__: part for part in (baselines, default, authors_code, components, figures, influence, speed)}
