@@ -25,10 +25,12 @@ def connect(address: str, patience: float = PATIENCE) -> Iterator[None]:
     require("distributed", "dask", "A scheduler")
     import dask
     from distributed import Client
+    from distributed.comm import get_address_host_port
 
     if not address.strip():  # given no address, Dask would start a cluster of its own
         raise ShoreupError("The scheduler's address is empty. Give the one that `dask scheduler` prints.")
     try:
+        get_address_host_port(address)  # a client that is given a malformed address takes a minute to close
         client = Client(address, timeout=patience, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ShoreupError(

@@ -69,11 +69,12 @@ def _states(
     groups = np.arange(len(candidates.rows))
     if target.data.groups is not None:
         groups = np.unique(target.data.groups[candidates.rows], return_inverse=True)[1]
+    touched = np.flatnonzero(np.isin(candidates.fingerprints[distinct], answered))
     states = []
-    for column in focus:
+    for column, log_odds in zip(focus, candidates.log_odds.T, strict=True):
         settled = answered[np.searchsorted(lesson.answers.rows, lesson.answers.about(column).rows)]
-        still_open = distinct[~np.isin(candidates.fingerprints[distinct], settled)]
-        states.append(State(column, candidates.view, still_open, groups[still_open], model, lesson, rng))
+        left = np.delete(distinct, touched[np.isin(candidates.fingerprints[distinct[touched]], settled)])
+        states.append(State(column, candidates.view, left, groups[left], model, lesson, rng, log_odds[left]))
     return states
 
 
@@ -82,7 +83,7 @@ def _split_evenly(strategy: Strategy, states: list[State], n: int) -> list[tuple
     picked, taken = [], np.empty(0, dtype=np.int64)
     for turn, whole in enumerate(sorted(states, key=lambda state: len(state.open))):
         free = ~np.isin(whole.open, taken)
-        state = replace(whole, open=whole.open[free], groups=whole.groups[free])
+        state = replace(whole, open=whole.open[free], groups=whole.groups[free], log_odds=whole.log_odds[free])
         share = min(-(-(n - len(taken)) // (len(states) - turn)), len(state.open))
         picks = _checked(strategy, state, share) if share else Picks(taken[:0], np.empty(0))
         picked.append((state, picks))

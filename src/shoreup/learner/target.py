@@ -11,7 +11,7 @@ from shoreup.learner.foundation import WHOLE_POOL, Foundation
 from shoreup.learner.shortlist import Probe
 from shoreup.models.answers import Answers
 from shoreup.models.predictor import look
-from shoreup.models.protocols import Aim, Correction, Lesson, View
+from shoreup.models.protocols import Aim, Correction, Lesson, View, each_log_odds
 from shoreup.numerics.rows import fingerprints, finite
 
 SHORTLIST = 1024
@@ -24,11 +24,13 @@ class Candidates:
     rows: np.ndarray
     view: View
     fingerprints: np.ndarray
+    log_odds: np.ndarray  # a column for each focus class
 
     def plus(self, other: "Candidates") -> "Candidates":
         rows, prints = np.concatenate([self.rows, other.rows]), np.concatenate([self.fingerprints, other.fingerprints])
         features = np.concatenate([self.view.features, other.view.features])
-        return Candidates(rows, View(features, np.concatenate([self.view.log_proba, other.view.log_proba])), prints)
+        view = View(features, np.concatenate([self.view.log_proba, other.view.log_proba]))
+        return Candidates(rows, view, prints, np.concatenate([self.log_odds, other.log_odds]))
 
 
 @dataclass(frozen=True)
@@ -76,36 +78,27 @@ class Target:
         rng: np.random.Generator,
     ) -> Candidates:
         """The foundation's sample, with all other rows if they are few, and else with a shortlist of them."""
-        foundation = self.foundation
+        foundation, log_odds = self.foundation, each_log_odds(model, lesson.sample, focus).astype(float)
+        sample = Candidates(foundation.sample_rows, lesson.sample, foundation.sample_fingerprints, log_odds)
         others = self.askable.copy()
         others[foundation.sample_rows] = others[closed] = False
         if np.count_nonzero(others) <= max(SHORTLIST + FRESH_ROWS, 4 * n, WHOLE_POOL - len(foundation.sample_rows)):
             rows = np.flatnonzero(others)
         else:
-            rows = self._shortlist(lesson, model, focus, n, others, rng)
+            rows = self._shortlist(log_odds, n, others, rng)
         X = self.data.pool.take(rows)
         rows, X = rows[usable := finite(X)], X[usable]
-        sample = Candidates(foundation.sample_rows, lesson.sample, foundation.sample_fingerprints)
         if not len(rows):
             return sample
         view = look(foundation.base, X, self.data.given(rows), lesson.n_classes)
-        return sample.plus(Candidates(rows, view, fingerprints(X)))
+        return sample.plus(Candidates(rows, view, fingerprints(X), each_log_odds(model, view, focus)))
 
     @cached_property
     def _probe(self) -> Probe:
         return Probe.of(self.data.pool.take(self.foundation.sample_rows))
 
-    def _shortlist(
-        self,
-        lesson: Lesson,
-        model: Correction,
-        focus: Sequence[int],
-        n: int,
-        others: np.ndarray,
-        rng: np.random.Generator,
-    ) -> np.ndarray:
+    def _shortlist(self, log_odds: np.ndarray, n: int, others: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Rows that a linear likeness of the model ranks among a class's members or just below, and fresh ones."""
-        log_odds = np.column_stack([model.log_odds(lesson.sample, column) for column in focus])
-        each = max(SHORTLIST // len(focus), -(-4 * n // len(focus)), LEAST_FOR_A_CLASS)
+        each = max(-(-max(SHORTLIST, 4 * n) // log_odds.shape[1]), LEAST_FOR_A_CLASS)
         found = self._probe.shortlist(self.data.pool, others, log_odds, each, rng)
         return np.union1d(found, rng.choice(np.flatnonzero(others), max(FRESH_ROWS, n), replace=False))

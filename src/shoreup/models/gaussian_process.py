@@ -8,7 +8,7 @@ from shoreup.models.answers import NONE
 from shoreup.models.class_process import fit_class, kernel, tempering
 from shoreup.models.protocols import LOG_FLOOR, Lesson, View
 from shoreup.models.threshold import Evidence, best_threshold
-from shoreup.numerics.rows import each_log_odds, log_softmax, sigmoid, softmax
+from shoreup.numerics.rows import log_softmax, sigmoid, softmax
 
 THRESHOLD_ROWS = 4096
 
@@ -30,27 +30,34 @@ class Processes:
     thresholds: np.ndarray
 
     def log_odds(self, view: View, column: int) -> np.ndarray:
+        return self.each_log_odds(view, np.array([column]))[:, 0]
+
+    def each_log_odds(self, view: View, columns: np.ndarray) -> np.ndarray:
         """Strategies see the believing fit, so that they follow up a surprising answer, and confirm or refute it."""
-        prior = each_log_odds(_columns(view, self.n_columns), np.array([column]))
-        if not len(at := np.flatnonzero(self.taught == column)):
-            return prior[:, 0]
-        return self._scores(view, prior, BELIEVING, at)[:, 0]
+        log_odds = view.widened(self.n_columns).log_odds(columns)
+        if (taught := np.isin(columns, self.taught)).any():
+            at = np.searchsorted(self.taught, columns[taught])
+            log_odds[:, taught] = self._scores(view, log_odds[:, taught], BELIEVING, at)
+        return log_odds
 
     def scores(self, view: View) -> np.ndarray:
         """The doubting fit's log-odds of each taught class, before the thresholds."""
-        return self._scores(view, each_log_odds(_columns(view, self.n_columns), self.taught), DOUBTING, slice(None))
+        return self._scores(view, view.widened(self.n_columns).log_odds(self.taught), DOUBTING, slice(None))
 
     def logits(self, view: View) -> np.ndarray:
+        return self.logits_from(view, self.scores(view)) if len(self.taught) else self._untaught(view)
+
+    def logits_from(self, view: View, scores: np.ndarray) -> np.ndarray:
         """Taught classes take their own probabilities, and the others share what is left as the base would."""
-        logits = _columns(view, self.n_columns).astype(float)
-        if not len(self.taught):
-            return logits
-        scores = self.scores(view) - self.thresholds
+        logits, scores = self._untaught(view), scores - self.thresholds
         if len(others := np.setdiff1d(np.arange(self.n_columns), self.taught)):
             left = np.maximum(1 - sigmoid(scores).sum(axis=1, keepdims=True), np.exp(LOG_FLOOR))
             logits[:, others] = log_softmax(logits[:, others]) + np.log(left)
         logits[:, self.taught] = -np.logaddexp(0, -scores)
         return logits
+
+    def _untaught(self, view: View) -> np.ndarray:
+        return view.widened(self.n_columns).log_proba.astype(float)
 
     def _scores(self, view: View, prior: np.ndarray, fit: int, at: np.ndarray | slice) -> np.ndarray:
         coefficients = self.coefficients[fit][:, at]
@@ -69,8 +76,8 @@ def fit_processes(lesson: Lesson) -> Processes:
     taught = np.union1d(answers.taught(lesson.n_classes), np.array([*lesson.aims, *[lesson.n_classes] * rejects], int))
     every = -(-len(lesson.sample) // THRESHOLD_ROWS)
     sample, sample_rows = lesson.sample[::every], lesson.sample_rows[::every]
-    sample_prior = each_log_odds(_columns(sample, n_columns), taught)
-    answered_prior = each_log_odds(_columns(lesson.answered, n_columns), taught)
+    sample_prior = sample.widened(n_columns).log_odds(taught)
+    answered_prior = lesson.answered.widened(n_columns).log_odds(taught)
 
     coefficients = np.zeros((2, len(answers.rows), len(taught)), dtype=np.float32)
     slopes, offsets = np.zeros((2, 2, len(taught)))
@@ -95,9 +102,11 @@ def fit_processes(lesson: Lesson) -> Processes:
 
     # Thresholds are set on the whole target: answered rows as if held out, and a sample for all the others.
     scores = processes.scores(sample)
-    rivals = _Rivals(np.concatenate([processes.logits(lesson.answered), processes.logits(sample)]))
+    rivals = _Rivals(np.concatenate([processes.logits(lesson.answered), processes.logits_from(sample, scores)]))
     thresholds = np.zeros(len(taught))
     for j, (at, member, held_out) in enumerate(settled):
+        if taught[j] not in tuned:
+            continue
         unsettled = np.flatnonzero(~np.isin(sample_rows, answers.rows[at]))
         evidence = Evidence(
             np.concatenate([held_out, scores[unsettled, j]]),
@@ -105,8 +114,6 @@ def fit_processes(lesson: Lesson) -> Processes:
             np.concatenate([np.ones(len(at)), np.full(len(unsettled), lesson.sample_weight * every)]),
             *rivals.of(taught[j], np.concatenate([at, len(answers.rows) + unsettled])),
         )
-        if taught[j] not in tuned:
-            continue
         thresholds[j] = best_threshold(evidence, lesson.aims.get(taught[j]))
     return replace(processes, thresholds=thresholds)
 
@@ -116,7 +123,9 @@ class _Rivals:
 
     def __init__(self, logits: np.ndarray) -> None:
         self._proba = softmax(logits)
-        self._best = np.argsort(-self._proba, axis=1, kind="stable")[:, :2]
+        first, rest = self._proba.argmax(axis=1), self._proba.copy()
+        rest[np.arange(len(rest)), first] = -1
+        self._best = np.column_stack([first, rest.argmax(axis=1)])
 
     def of(self, column: int, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rival, and its share of the probability that the row is not `column`."""
@@ -124,7 +133,3 @@ class _Rivals:
         rival = np.where(first == column, second, first)
         others = np.maximum(1 - self._proba[rows, column], self._proba[rows, rival])
         return rival, np.maximum(self._proba[rows, rival], 1e-30) / np.maximum(others, 1e-30)
-
-
-def _columns(view: View, n_columns: int) -> np.ndarray:
-    return view.widened(n_columns).log_proba

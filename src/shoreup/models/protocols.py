@@ -1,7 +1,8 @@
 """A model is a frozen base, fitted once with no target labels, and a correction fitted to the answers."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -23,6 +24,15 @@ class View:
 
     def __getitem__(self, rows: np.ndarray | slice) -> "View":
         return View(self.features[rows], self.log_proba[rows])
+
+    def log_odds(self, columns: np.ndarray) -> np.ndarray:
+        """The base's log-odds of each of some classes against all the others."""
+        log_proba = self.log_proba[:, columns]
+        return log_proba - np.log(np.maximum(self._total - np.exp(log_proba), 1e-13))
+
+    @cached_property
+    def _total(self) -> np.ndarray:
+        return np.exp(self.log_proba).sum(axis=1, keepdims=True, dtype=float)
 
     def widened(self, n_classes: int) -> "View":
         """Add a column, of no probability, for each class that the base does not know."""
@@ -81,6 +91,13 @@ class Correction(Protocol):
 
         One further column, if there is one, stands for "none of the classes".
         """
+
+
+def each_log_odds(model: Correction, view: View, columns: Sequence[int]) -> np.ndarray:
+    """`log_odds` for several classes, as columns. A model that can share work among them has a method of this name."""
+    if hasattr(model, "each_log_odds"):
+        return model.each_log_odds(view, np.array(columns))
+    return np.column_stack([model.log_odds(view, column) for column in columns])
 
 
 class Base(Protocol):

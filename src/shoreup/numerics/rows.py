@@ -42,13 +42,6 @@ def log_odds(logits: np.ndarray, column: int) -> np.ndarray:
     return logits[:, column] - log_sum_exp(np.delete(logits, column, axis=1))
 
 
-def each_log_odds(log_proba: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """`log_odds` of several columns at once."""
-    proba = np.exp(log_proba)
-    rest = proba.sum(axis=1, keepdims=True, dtype=float) - proba[:, columns]
-    return log_proba[:, columns] - np.log(np.maximum(rest, 1e-13))
-
-
 def sigmoid(x: np.ndarray) -> np.ndarray:
     return np.exp(-np.logaddexp(0, -x))
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from shoreup.models.class_process import MOST_ROWS, OFFSET_VARIANCE, kernel
-from shoreup.numerics.rows import log_odds, sigmoid, top, unit
+from shoreup.numerics.rows import sigmoid, top, unit
 from shoreup.numerics.variance import VarianceReduction, condition
 from shoreup.strategies.protocols import Picks, State
 
@@ -129,7 +129,7 @@ class _Asker:
         # The fewer the yeses, the more of the batch searches, and the less it heeds the base.
         drought = np.clip(1 - (member.sum() + 1) / (len(member) + 1) / DROUGHT, 0, 1)
         self._search_share = LEAST_SEARCH + (MOST_SEARCH - LEAST_SEARCH) * drought if len(member) else 0
-        prior = sigmoid(log_odds(state.candidates.log_proba, state.focus)[state.open]).clip(1e-4)
+        prior = sigmoid(state.candidates.log_odds(np.array([state.focus]))[state.open, 0]).clip(1e-4)
         hidden = prior ** (0.5 * (1 - drought)) * (1 - p)
         priority = np.log(hidden + 1e-30) + drought * state.rng.gumbel(size=len(p))
         self._search = _Queue(

@@ -25,15 +25,12 @@ class State:
     model: Correction
     lesson: Lesson  # the answers so far, and the source
     rng: np.random.Generator
+    log_odds: np.ndarray  # for each open row, of belonging to the focus class
 
     @cached_property
     def X(self) -> np.ndarray:
         """The open rows, in the model's own features."""
         return self.candidates.features[self.open]
-
-    @cached_property
-    def log_odds(self) -> np.ndarray:
-        return self.model.log_odds(self.candidates, self.focus)[self.open].astype(float)
 
     @property
     def proba(self) -> np.ndarray:
