@@ -99,7 +99,10 @@ def _reason(classes: Classes, confusion: np.ndarray, c: int, right: float) -> st
     worst = int((missed if miss_rate >= false_rate else false).argmax())
     other = classes.name(worst if worst < len(classes) else NONE)
     if miss_rate >= false_rate:
-        return f"About {round(20 * miss_rate) * 5}% of its items seem to be missed, most often as {other}."
-    return (
-        f"About {round(20 * false_rate) * 5}% of what gets this label seems to be something else, most often {other}."
-    )
+        return f"About {_percent(miss_rate)}% of its items seem to be missed, most often as {other}."
+    return f"About {_percent(false_rate)}% of what gets this label seems to be something else, most often {other}."
+
+
+def _percent(rate: float) -> int:
+    """As round as a guess should be, and never all."""
+    return min(round(20 * rate) * 5, 95)

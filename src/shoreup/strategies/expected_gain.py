@@ -3,7 +3,7 @@
 With a convex model, the influence that Xiao, Gu and Liu regress from labelled rows has a closed form in expectation.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -16,15 +16,11 @@ SHORTLIST = 400
 PICKS_PER_SHORTLIST = 200
 LEAST_SEARCH, MOST_SEARCH = 0.15, 0.6  # shares of a class's questions, after the first batch
 DROUGHT = 1 / 16  # the share of yeses below which the search widens
+SEARCH_PRECISION = 0.05  # in the search, every answer covers its surroundings alike, however sure the model was
 
 
 def model_kernel(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     return kernel(A, B) + OFFSET_VARIANCE
-
-
-def local_kernel(A: np.ndarray, B: np.ndarray) -> np.ndarray:
-    """How far an answer about one row covers another, in the search for missed members."""
-    return np.exp(3 * (A @ B.T - 1))
 
 
 class ExpectedGain:
@@ -74,13 +70,12 @@ class _Queue:
         self,
         state: State,
         taken: _Taken,
-        kernel: Callable[[np.ndarray, np.ndarray], np.ndarray],
         known: tuple[np.ndarray, np.ndarray],
         priority: np.ndarray,
         weight: np.ndarray,
         precision: np.ndarray,
     ) -> None:
-        self._state, self._taken, self._kernel, self._known = state, taken, kernel, known
+        self._state, self._taken, self._known = state, taken, known
         self._priority, self._weight, self._precision = priority, weight, precision
         self._shortlist = np.empty(0, dtype=np.int64)
 
@@ -105,7 +100,7 @@ class _Queue:
         if not len(rows):
             return False
         Z, (known, precision) = unit(self._state.candidates.features[self._state.open[rows]]), self._known
-        S = condition(self._kernel(Z, Z), self._kernel(known, Z), self._kernel(known, known), precision)
+        S = condition(model_kernel(Z, Z), model_kernel(known, Z), model_kernel(known, known), precision)
         self._tracker: VarianceReduction = VarianceReduction(
             S, self._weight[rows], self._precision[rows], PICKS_PER_SHORTLIST
         )
@@ -122,18 +117,24 @@ class _Asker:
         known, p = unit(answered.features[hardest]), state.proba
         doubt = p * (1 - p)
         self._size = p.sum() + member.sum() + 1  # a loss matters to F1 in proportion to the class's size
-        self._sharpen = _Queue(
-            state, taken, model_kernel, (known, (fitted * (1 - fitted))[hardest]), doubt, doubt, doubt
-        )
+        self._sharpen = _Queue(state, taken, (known, (fitted * (1 - fitted))[hardest]), doubt, doubt, doubt)
 
-        # The fewer the yeses, the more of the batch searches, and the less it heeds the base.
+        # The fewer the yeses, the more of the batch searches, and the more it turns from the rows that the base
+        # takes for this class to those that neither the base nor the answers explain.
         drought = np.clip(1 - (member.sum() + 1) / (len(member) + 1) / DROUGHT, 0, 1)
         self._search_share = LEAST_SEARCH + (MOST_SEARCH - LEAST_SEARCH) * drought if len(member) else 0
-        prior = sigmoid(state.candidates.log_odds(np.array([state.focus]))[state.open, 0]).clip(1e-4)
-        hidden = prior ** (0.5 * (1 - drought)) * (1 - p)
-        priority = np.log(hidden + 1e-30) + drought * state.rng.gumbel(size=len(p))
+        log_proba = state.candidates.log_proba
+        suspected = np.sqrt(np.exp(log_proba[state.open, state.focus]).clip(1e-4))
+        unexplained = -np.expm1(log_proba.max(axis=1)[state.open]).clip(max=-1e-3) * np.sqrt(p)
+        hidden = suspected ** (1 - drought) * unexplained**drought * (1 - p)
+        priority = np.log(hidden + 1e-30) + 0.2 * drought * state.rng.gumbel(size=len(p))
         self._search = _Queue(
-            state, taken, local_kernel, (known, np.full(len(known), 20.0)), priority, hidden, np.full(len(p), 20.0)
+            state,
+            taken,
+            (known, np.full(len(known), SEARCH_PRECISION)),
+            priority,
+            hidden,
+            np.full(len(p), SEARCH_PRECISION),
         )
         self.positions: list[int] = []
         self.scores: list[float] = []
