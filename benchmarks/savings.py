@@ -26,7 +26,7 @@ BUDGETS = np.array([0, 0.5, 1, 2, 3, 4, 5])  # in rounds
 REFERENCES = ["paper", "random", "entropy", "always-one", "coverage"]  # each with the paper's model
 WITHOUT = {
     "no whitening": {"models.alignment.WHITENING": 0},
-    "no neighbours": {"models.aligned.NEIGHBOUR_WEIGHT": 0},
+    "no neighbours": {"models.alignment.NEIGHBOUR_WEIGHT": 0},
     "no search": {"strategies.expected_gain.LEAST_SEARCH": 0, "strategies.expected_gain.MOST_SEARCH": 0},
     "no doubt": {"models.class_process.MISTAKES": 0},
     "fixed threshold": {"models.threshold.USUAL": np.zeros(1)},

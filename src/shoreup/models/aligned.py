@@ -11,8 +11,6 @@ from shoreup.models.scaling import Directions, Measurements
 from shoreup.numerics.geometry import neighbours
 from shoreup.numerics.rows import softmax, unit
 
-NEIGHBOUR_WEIGHT = 0.035  # beside 1 for the row itself
-
 
 def on_sphere(Z: np.ndarray, lift: float) -> np.ndarray:
     """Unit rows. One more coordinate keeps the distance from the centre, which few dimensions cannot spare."""
@@ -21,7 +19,7 @@ def on_sphere(Z: np.ndarray, lift: float) -> np.ndarray:
 
 def blend(own: np.ndarray, near: csr_array, anchors: np.ndarray) -> np.ndarray:
     """Average each row with its neighbours among the anchors."""
-    return (own + NEIGHBOUR_WEIGHT * (near @ anchors)) / (1 + NEIGHBOUR_WEIGHT * near.sum(axis=1))[:, None]
+    return (own + near @ anchors) / (1 + near.sum(axis=1))[:, None]
 
 
 @dataclass(frozen=True)
@@ -32,14 +30,14 @@ class Features:
     lift: float
     anchors: np.ndarray  # a bounded sample of the target, on the sphere
     n_neighbours: int
+    neighbour_weight: float  # beside 1 for the row itself
+    pulls: np.ndarray  # where each anchor draws its neighbours to: itself, blended with its own neighbours
 
     def __call__(self, X: np.ndarray) -> tuple[np.ndarray, csr_array]:
         """The features of each row, and the weights of its neighbours among the anchors."""
-        return self.of(on_sphere((self.scaling(X) - self.centre) @ self.projection, self.lift))
-
-    def of(self, Z: np.ndarray) -> tuple[np.ndarray, csr_array]:
-        near = neighbours(Z, self.anchors, self.n_neighbours)
-        return unit(blend(Z, near, self.anchors)), near
+        Z = on_sphere((self.scaling(X) - self.centre) @ self.projection, self.lift)
+        near = self.neighbour_weight * neighbours(Z, self.anchors, self.n_neighbours)
+        return unit(blend(Z, near, self.pulls)), near
 
 
 @dataclass(frozen=True)

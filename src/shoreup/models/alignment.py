@@ -17,6 +17,7 @@ ANCHORS = 2048
 STATISTICS_ROWS = 4096  # of each domain, for scales and covariances
 TRAINING_ROWS = 50_000
 WHITENING = 0.35  # each component is divided by this power of its singular value
+NEIGHBOUR_WEIGHT = 0.04
 CLASS_MEANS_SHARE = 0.3  # of the source model; the rest is a logistic regression
 
 
@@ -38,14 +39,16 @@ def fit(domains: Domains) -> AlignedBase:
     lift = _lift(np.vstack([S[:STATISTICS_ROWS], T]))
     anchors = on_sphere(T[:ANCHORS], lift)
     n_neighbours = min(int(np.clip(len(anchors) / domains.n_classes / 6, 3, 50)), len(anchors) - 1)
-    features = Features(scaling, centre, projection, lift, anchors, n_neighbours)
+    near, pulls = NEIGHBOUR_WEIGHT * neighbours(anchors, anchors, n_neighbours), anchors
+    for _ in range(3):
+        pulls = unit(blend(anchors, near, pulls))
+    features = Features(scaling, centre, projection, lift, anchors, n_neighbours, NEIGHBOUR_WEIGHT, pulls)
     if domains.given_proba is not None:
         weights = np.zeros((anchors.shape[1], domains.n_classes), dtype=np.float32)
         return AlignedBase(features, weights, weights[0], None)
     S = _match_target(S, y, T, (centre - source_centre) @ projection, lift)
     weights, bias = _source_model(on_sphere(S, lift), y, anchors)
-    Z, near = features.of(anchors)
-    own = beliefs = softmax(Z @ weights + bias)
+    own = beliefs = softmax(unit(blend(anchors, near, pulls)) @ weights + bias)
     for _ in range(10):
         beliefs = blend(own, near, beliefs)
     return AlignedBase(features, weights, bias, beliefs)

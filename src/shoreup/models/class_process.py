@@ -7,11 +7,11 @@ import numpy as np
 from shoreup.numerics.laplace import fit_mode
 from shoreup.numerics.rows import top
 
-AMPLITUDE = 150.0
+AMPLITUDE = 150.0  # stored models depend on this one, and on the form of `kernel`
 OFFSET_VARIANCE = 50.0  # shared among the taught classes, as raising them all would mean nothing
 TRUST_VARIANCE = 0.25  # of the factor on the base's log-odds, which the answers can thus shrink or even reverse
-PRIOR_SPREAD = 2.0
-ROW_VARIANCE = 20.0  # what is peculiar to one row, and carries over to no other
+PRIOR_SPREAD = 4.0
+ROW_VARIANCE = 10.0  # what is peculiar to one row, and carries over to no other
 MISTAKES = 0.015  # the share of answers that are expected to be wrong
 DOUBT_VARIANCE = 200.0  # added to an answer's ROW_VARIANCE, times the odds that it is wrong
 FEW_MEMBERS = 2
