@@ -12,7 +12,7 @@ from shoreup.cluster.connection import Result, connected, spread
 from shoreup.numerics.pool import ArrayPool, chunk_rows, map_rows
 from shoreup.readers import Items, Shards
 
-CHUNKS_PER_TASK = 256  # a chunk is sized for the processor's cache, and a task to be worth sending
+CHUNKS_PER_TASK = 128  # a chunk is sized for the processor's cache, and a task to be worth sending
 
 
 class FilePool(ArrayPool):

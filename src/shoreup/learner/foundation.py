@@ -10,6 +10,7 @@ from shoreup.models import fit_base
 from shoreup.models.predictor import CHUNK_ROWS, ClassName, look
 from shoreup.models.protocols import Base, Domains, View
 from shoreup.numerics.rows import fingerprints, finite, unit
+from shoreup.numerics.threads import one_blas_thread
 
 WHOLE_POOL = 25_000  # a pool up to this size is held and scored whole
 LARGE_POOL_SAMPLE = 4_096
@@ -35,6 +36,7 @@ class Foundation:
     lookalikes: np.ndarray  # for each row of the sample, the places of its nearest others
 
 
+@one_blas_thread()
 def lay_foundation(data: Data, model: str, seed: int) -> Foundation:
     usable = data.pool.map(finite)
     rows = np.flatnonzero(usable & ~data.reserved)

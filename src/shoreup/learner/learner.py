@@ -20,6 +20,7 @@ from shoreup.models.arguments import as_names
 from shoreup.models.predictor import ClassName, Predictor
 from shoreup.models.protocols import Aim, Correction, Lesson
 from shoreup.numerics.rows import softmax
+from shoreup.numerics.threads import one_blas_thread
 from shoreup.strategies import JointStrategy, Strategy, find_strategy
 
 if TYPE_CHECKING:
@@ -204,7 +205,8 @@ class Learner:
     def _fit(self) -> tuple[Lesson, Correction]:
         if self._fitted is None:
             lesson = self._target.lesson(self._answers, len(self._classes), self._aims)
-            self._fitted = lesson, self.foundation.base.correct(lesson)
+            with one_blas_thread():
+                self._fitted = lesson, self.foundation.base.correct(lesson)
         return self._fitted
 
     def _rows(self, indices: Any) -> np.ndarray:

@@ -11,6 +11,7 @@ from shoreup.learner.target import Candidates, Target
 from shoreup.models.predictor import ClassName
 from shoreup.models.protocols import Correction, Lesson
 from shoreup.numerics.rows import fingerprints
+from shoreup.numerics.threads import one_blas_thread
 from shoreup.strategies import JointStrategy, Picks, State, Strategy
 
 
@@ -28,6 +29,7 @@ class Batch:
         return len(self.indices)
 
 
+@one_blas_thread()
 def select(
     strategy: Strategy | JointStrategy,
     target: Target,

@@ -9,6 +9,7 @@ from shoreup.models.class_process import fit_class, kernel, tempering
 from shoreup.models.protocols import LOG_FLOOR, Lesson, View
 from shoreup.models.threshold import Evidence, best_threshold
 from shoreup.numerics.rows import log_softmax, sigmoid, softmax
+from shoreup.numerics.threads import side_by_side, slices
 
 THRESHOLD_ROWS = 4096
 
@@ -62,8 +63,9 @@ class Processes:
     def _scores(self, view: View, prior: np.ndarray, fit: int, at: np.ndarray | slice) -> np.ndarray:
         coefficients = self.coefficients[fit][:, at]
         used = coefficients.any(axis=1)
-        learned = kernel(view.features, self.support if used.all() else self.support[used]) @ coefficients[used]
-        return self.slopes[fit, at] * prior + self.offsets[fit, at] + learned
+        support, coefficients = self.support if used.all() else self.support[used], coefficients[used]
+        learned = side_by_side(lambda rows: kernel(view.features[rows], support) @ coefficients, slices(len(view)))
+        return self.slopes[fit, at] * prior + self.offsets[fit, at] + np.concatenate(learned)
 
 
 BELIEVING, DOUBTING = 0, 1

@@ -7,7 +7,9 @@ import numpy as np
 from shoreup.errors import ShoreupError, some
 from shoreup.models.answers import NONE_LABEL
 from shoreup.models.protocols import LOG_FLOOR, Base, Correction, View
+from shoreup.numerics.pool import as_float32
 from shoreup.numerics.rows import finite, softmax
+from shoreup.numerics.threads import side_by_side, slices
 
 CHUNK_ROWS = 2048
 
@@ -21,7 +23,7 @@ def name_array(names: tuple[ClassName, ...]) -> np.ndarray:
 
 def look(base: Base, X: np.ndarray, given_proba: np.ndarray | None, n_classes: int) -> View:
     """View rows through a base, with the user's own probabilities, if any, in place of its source model's."""
-    views = [base.view(X[i : i + CHUNK_ROWS]) for i in range(0, max(len(X), 1), CHUNK_ROWS)]
+    views = side_by_side(base.view, [X[rows] for rows in slices(len(X))])
     if given_proba is None:
         log_proba = np.concatenate([view.log_proba for view in views])
     else:
@@ -51,11 +53,13 @@ class Predictor:
             raise ShoreupError("This model did not start from your own model's probabilities. Leave them out.")
         proba = np.empty((len(X), len(self.classes)))
         n_classes = len(self.classes) - (self.classes[-1] == NONE_LABEL)
-        for start in range(0, len(X), CHUNK_ROWS):
-            rows = slice(start, start + CHUNK_ROWS)
-            chunk = np.asarray(X[rows], dtype=np.float32)
+
+        def fill(rows: slice) -> None:
+            chunk = as_float32(X[rows])
             if len(bad := np.flatnonzero(~finite(chunk))):
-                raise ShoreupError(f"Rows {some(bad + start)} hold NaN or infinity. Fill or drop them.")
+                raise ShoreupError(f"Rows {some(bad + rows.start)} hold NaN or infinity. Fill or drop them.")
             view = look(self.base, chunk, None if given_proba is None else given_proba[rows], n_classes)
             proba[rows] = softmax(self.correction.logits(view).astype(float))
+
+        side_by_side(fill, slices(len(X), CHUNK_ROWS) if len(X) else [])
         return proba

@@ -6,7 +6,9 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-CHUNK_VALUES = 1 << 18  # small enough to stay in the processor's cache
+from shoreup.numerics.threads import side_by_side
+
+CHUNK_VALUES = 1 << 19  # small enough to stay in the processor's cache
 
 
 @runtime_checkable
@@ -47,8 +49,8 @@ def chunk_rows(width: int) -> int:
 def map_rows(array: Any, function: Callable[[np.ndarray], np.ndarray], rows: range) -> np.ndarray:
     """`Pool.map` for a run of rows."""
     step = chunk_rows(array.shape[1])
-    starts = rows[::step] or [0]
-    return np.concatenate([function(as_float32(array[start : min(start + step, rows.stop)])) for start in starts])
+    chunks = [slice(start, min(start + step, rows.stop)) for start in rows[::step] or [0]]
+    return np.concatenate(side_by_side(lambda chunk: function(as_float32(array[chunk])), chunks))
 
 
 def as_float32(X: np.ndarray) -> np.ndarray:
