@@ -42,7 +42,7 @@ class Desk:
 
     def open(self, view):
         page = self.context.new_page()
-        page.on("pageerror", self.faults.append)
+        page.on("pageerror", lambda error: self.faults.append(error))
         page.on("console", lambda line: "Content Security Policy" in line.text and self.faults.append(line.text))
         page.on("request", lambda sent: urlsplit(sent.url).hostname != "127.0.0.1" and self.faults.append(sent.url))
         page.goto(f"{self.url}#{view}")
