@@ -10,7 +10,7 @@ from shoreup.numerics.threads import _libraries, side_by_side, slices
 
 
 def counts():
-    return {library.num_threads for library in _libraries()}
+    return {library.get_num_threads() for library in _libraries()}
 
 
 @pytest.fixture

@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shoreup.models.answers import NONE
-from shoreup.models.class_process import fit_class, kernel, tempering
+from shoreup.models.class_process import ClassFit, Line, fit_class, kernel, tempering
 from shoreup.models.protocols import LOG_FLOOR, Lesson, View
 from shoreup.models.threshold import Evidence, best_threshold
 from shoreup.numerics.rows import log_softmax, sigmoid, softmax
 from shoreup.numerics.threads import side_by_side, slices
 
 THRESHOLD_ROWS = 4096
+BELIEVING, DOUBTING = 0, 1
+FEW_ANSWERS = 200  # up to here, a fit spends its time in Python, and threads would only get in each other's way
 
 
 @dataclass(frozen=True)
@@ -68,28 +70,25 @@ class Processes:
         return self.slopes[fit, at] * prior + self.offsets[fit, at] + np.concatenate(learned)
 
 
-BELIEVING, DOUBTING = 0, 1
-
-
 def fit_processes(lesson: Lesson) -> Processes:
     answers = lesson.answers
     rejects = NONE in answers.table.column
     n_columns = lesson.n_classes + rejects
     taught = np.union1d(answers.taught(lesson.n_classes), np.array([*lesson.aims, *[lesson.n_classes] * rejects], int))
-    every = -(-len(lesson.sample) // THRESHOLD_ROWS)
-    sample, sample_rows = lesson.sample[::every], lesson.sample_rows[::every]
-    sample_prior = sample.widened(n_columns).log_odds(taught)
+    sample_prior = _thinned_sample(lesson)[0].widened(n_columns).log_odds(taught)
     answered_prior = lesson.answered.widened(n_columns).log_odds(taught)
+
+    def fit_one(j: int) -> tuple[np.ndarray, np.ndarray, Line, tuple[ClassFit, ClassFit]]:
+        rows, member, _ = answers.about(NONE if taught[j] == lesson.n_classes else taught[j])
+        at, line = np.searchsorted(answers.rows, rows), tempering(sample_prior[:, j], n_columns)
+        prior = line.apply(answered_prior[at, j])
+        return at, member, line, fit_class(lesson.answered.features[at], prior, member, n_columns, len(taught))
 
     coefficients = np.zeros((2, len(answers.rows), len(taught)), dtype=np.float32)
     slopes, offsets = np.zeros((2, 2, len(taught)))
     settled = []
-    for j, column in enumerate(taught):
-        rows, member, _ = answers.about(NONE if column == lesson.n_classes else column)
-        at, line = np.searchsorted(answers.rows, rows), tempering(sample_prior[:, j], n_columns)
-        fits = fit_class(
-            lesson.answered.features[at], line.apply(answered_prior[at, j]), member, n_columns, len(taught)
-        )
+    each = side_by_side if len(answers.rows) > FEW_ANSWERS else map
+    for j, (at, member, line, fits) in enumerate(each(fit_one, range(len(taught)))):
         for i, fit in enumerate(fits):
             coefficients[i, at, j] = fit.coefficients
             slopes[i, j], offsets[i, j] = fit.trust * line.slope, fit.trust * line.offset + fit.offset
@@ -97,26 +96,38 @@ def fit_processes(lesson: Lesson) -> Processes:
     used = coefficients.any(axis=(0, 2))
     support, thresholds = lesson.answered.features[used], np.zeros(len(taught))
     processes = Processes(n_columns, taught, support, coefficients[:, used], slopes, offsets, thresholds)
-    # When full labels teach every class, the classes already compete on equal terms.
-    tuned = list(lesson.aims) if answers.table.full.any() else taught
-    if not len(tuned):
-        return processes
+    # Classes that only full labels teach already compete on equal terms, and need no threshold.
+    tuned = np.isin(taught, [*lesson.aims, *answers.table.column[~answers.table.full]])
+    return _with_thresholds(processes, lesson, {j: settled[j] for j in np.flatnonzero(tuned)})
 
-    # Thresholds are set on the whole target: answered rows as if held out, and a sample for all the others.
-    scores = processes.scores(sample)
+
+def _thinned_sample(lesson: Lesson) -> tuple[View, np.ndarray, float]:
+    """A bounded sample, its rows, and how many rows of the pool each stands for."""
+    every = -(-len(lesson.sample) // THRESHOLD_ROWS)
+    return lesson.sample[::every], lesson.sample_rows[::every], lesson.sample_weight * every
+
+
+def _with_thresholds(
+    processes: Processes, lesson: Lesson, settled: dict[int, tuple[np.ndarray, np.ndarray, np.ndarray]]
+) -> Processes:
+    """Thresholds are set on the whole target: answered rows as if held out, and a sample for all the others.
+
+    For some places in `taught`, `settled` has the positions of answered rows, their answers and held-out scores.
+    """
+    if not settled:
+        return processes
+    (sample, sample_rows, weight), answered_rows = _thinned_sample(lesson), lesson.answers.rows
+    scores, thresholds = processes.scores(sample), np.zeros(len(processes.taught))
     rivals = _Rivals(np.concatenate([processes.logits(lesson.answered), processes.logits_from(sample, scores)]))
-    thresholds = np.zeros(len(taught))
-    for j, (at, member, held_out) in enumerate(settled):
-        if taught[j] not in tuned:
-            continue
-        unsettled = np.flatnonzero(~np.isin(sample_rows, answers.rows[at]))
+    for j, (at, member, held_out) in settled.items():
+        column, unsettled = processes.taught[j], np.flatnonzero(~np.isin(sample_rows, answered_rows[at]))
         evidence = Evidence(
             np.concatenate([held_out, scores[unsettled, j]]),
             np.concatenate([member, sigmoid(scores[unsettled, j])]),
-            np.concatenate([np.ones(len(at)), np.full(len(unsettled), lesson.sample_weight * every)]),
-            *rivals.of(taught[j], np.concatenate([at, len(answers.rows) + unsettled])),
+            np.concatenate([np.ones(len(at)), np.full(len(unsettled), weight)]),
+            *rivals.of(column, np.concatenate([at, len(answered_rows) + unsettled])),
         )
-        thresholds[j] = best_threshold(evidence, lesson.aims.get(taught[j]))
+        thresholds[j] = best_threshold(evidence, lesson.aims.get(column))
     return replace(processes, thresholds=thresholds)
 
 

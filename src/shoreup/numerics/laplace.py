@@ -4,7 +4,7 @@ import warnings
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_solve, cholesky
+from scipy.linalg import cho_solve
 from scipy.linalg.lapack import dtrtri
 
 from shoreup.numerics.logistic import cross_entropy
@@ -37,7 +37,7 @@ def fit_mode(
         p = sigmoid(f)
         curvature = np.maximum(p * (1 - p), LEAST_CURVATURE)
         factor = noisy_factor(K, curvature)
-        step = cho_solve((factor, True), (y - p - a) / curvature, check_finite=False)
+        step = cho_solve((factor.T, False), (y - p - a) / curvature, check_finite=False)
         change, length, now = K @ step, 1.0, loss(a, f)
         while loss(a + length * step, f + length * change) > now + 1e-9 and length > 1e-6:
             length /= 2
@@ -46,8 +46,8 @@ def fit_mode(
             break
     else:
         warnings.warn(f"The Gaussian process stopped short, after {NEWTON_STEPS} steps.", stacklevel=2)
-    inverse = dtrtri(factor, lower=True)[0]
-    held_out_variance = 1 / np.einsum("ij,ij->j", inverse, inverse) - 1 / curvature
+    inverse = dtrtri(factor.T, lower=False, overwrite_c=True)[0]
+    held_out_variance = 1 / np.einsum("ij,ij->i", inverse, inverse) - 1 / curvature
     return Mode(a, f - held_out_variance * a)
 
 
@@ -55,4 +55,4 @@ def noisy_factor(K: np.ndarray, curvature: np.ndarray) -> np.ndarray:
     """The Cholesky factor of K + diag(1/curvature): to second order, an answer is a reading with that much noise."""
     noisy = K.copy()
     noisy[np.diag_indices_from(noisy)] += 1 / np.maximum(curvature, LEAST_CURVATURE)
-    return cholesky(noisy.T, lower=True, overwrite_a=True, check_finite=False)
+    return np.linalg.cholesky(noisy.T)  # SciPy's would hold the GIL

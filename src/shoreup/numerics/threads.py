@@ -30,7 +30,7 @@ def _libraries() -> list[Any]:
 def one_blas_thread() -> Iterator[int]:
     """Yields the number of threads that BLAS had. The setting is the process's, so the last to leave restores it."""
     with _lock:
-        counts = _users[0] if _users else [library.num_threads or 1 for library in _libraries()]
+        counts = _users[0] if _users else [library.get_num_threads() or 1 for library in _libraries()]
         _users.append(counts)
         for library in _libraries():
             library.set_num_threads(1)
