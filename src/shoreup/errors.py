@@ -1,4 +1,4 @@
-"""The one kind of error that stands for a mistake of the user's."""
+"""The one kind of error that stands for a mistake of the user's, and the phrases that messages share."""
 
 from collections.abc import Collection
 from importlib.util import find_spec
@@ -13,6 +13,10 @@ def require(module: str, extra: str, purpose: str) -> None:
     """Stop with the install command if `module`, which comes with `extra`, is missing."""
     if find_spec(module) is None:
         raise ShoreupError(f'{purpose} needs {module}. In your clone of shoreup, run: pip install ".[{extra}]"')
+
+
+def counted(n: int, one: str, many: str | None = None) -> str:
+    return f"{n:,} {one if n == 1 else many or one + 's'}"
 
 
 def some(values: Collection[object], most: int = 8) -> str:

@@ -128,3 +128,12 @@ def test_quick_commands_load_nothing_slow(tmp_path):
 def test_the_command_reference_is_current():
     page = Path(__file__).parents[2] / "docs" / "commands.md"
     assert page.read_text(encoding="utf-8") == reference(), "Run: python -m shoreup.cli.reference > docs/commands.md"
+
+
+def test_a_table_of_answers_never_replaces_a_filled_sheet(tmp_path):
+    make_project(tmp_path).query(4, "cat", out="answers.csv")
+    write_csv(Path("answers.csv"), sheet := filled(read_csv(Path("answers.csv"))))
+    assert "may hold answers" in run("answers", "project", fails=True).stderr
+    assert read_csv(Path("answers.csv")) == sheet
+    for _ in range(2):
+        run("answers", "project", "--out", "all.csv")

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from shoreup.cli.common import PATH, counted, next_step, open_project, project_argument, say, warn
+from shoreup.cli.common import PATH, next_step, open_project, project_argument, say, warn
 from shoreup.cli.status import next_batch
-from shoreup.errors import some
+from shoreup.errors import counted, some
 
 
 @click.command("import")

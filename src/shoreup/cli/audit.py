@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from shoreup.cli.common import PATH, counted, next_step, open_project, project_argument, say, warn
+from shoreup.cli.common import PATH, next_step, open_project, project_argument, say, warn
+from shoreup.errors import counted
 
 
 @click.command()

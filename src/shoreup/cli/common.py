@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from shoreup.cli.group import printable
+from shoreup.errors import counted
 
 if TYPE_CHECKING:
     from shoreup.project import Project
@@ -49,10 +50,6 @@ def open_project(folder: Path) -> "Project":
 def quoted(*words: object) -> str:
     """Words as they must be typed in a shell."""
     return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(list(map(str, words)))
-
-
-def counted(n: int, one: str, many: str | None = None) -> str:
-    return f"{n:,} {one if n == 1 else many or one + 's'}"
 
 
 def say(text: str = "") -> None:

@@ -7,7 +7,6 @@ import click
 
 from shoreup.cli.common import (
     PATH,
-    counted,
     list_set_aside,
     next_step,
     progress_bars,
@@ -17,6 +16,7 @@ from shoreup.cli.common import (
     scheduler_option,
     warn,
 )
+from shoreup.errors import counted
 
 
 @click.command(short_help="Make a project from a labelled source and a target.")

@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from shoreup.cli.common import PATH, counted, next_step, open_project, project_argument, say, scheduler_option, warn
+from shoreup.cli.common import PATH, next_step, open_project, project_argument, say, scheduler_option, warn
+from shoreup.errors import counted
 
 
 @click.command()

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import click
 
 from shoreup.cli.common import (
-    counted,
     json_option,
     next_step,
     open_project,
@@ -17,6 +16,7 @@ from shoreup.cli.common import (
     say,
     warn,
 )
+from shoreup.errors import counted
 
 if TYPE_CHECKING:
     from shoreup.project import Project

@@ -7,7 +7,6 @@ import click
 
 from shoreup.cli.common import (
     PATH,
-    counted,
     list_set_aside,
     next_step,
     open_project,
@@ -18,6 +17,7 @@ from shoreup.cli.common import (
     scheduler_option,
     warn,
 )
+from shoreup.errors import counted
 
 
 @click.command()

@@ -4,14 +4,11 @@ from collections.abc import Sequence
 
 from shoreup.audit import Interval, Need, Outlook, Verdict, fewest_groups
 from shoreup.audit.verdicts import ACCURACY_MARGIN, CLASS_MARGIN
+from shoreup.errors import counted
 from shoreup.report.facts import Line, Measurement
 
 SCOPES = {"focus": "Focus classes together", "others": "All other classes", "all": "All items"}
 MARGINS = f"{100 * CLASS_MARGIN:.0f} points of zero for a class, or {100 * ACCURACY_MARGIN:.0f} for an accuracy"
-
-
-def counted(n: int, one: str, many: str | None = None) -> str:
-    return f"{n:,} {one if n == 1 else many or one + 's'}"
 
 
 def percent(share: float) -> str:
