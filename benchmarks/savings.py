@@ -17,13 +17,14 @@ from unittest.mock import patch
 import numpy as np
 from shifts import Run, parser, runs
 from sklearn.metrics import average_precision_score, f1_score
+from sklearn.preprocessing import normalize
 
 from shoreup import Learner
 from shoreup.bench import simulate
 from shoreup.strategies import find_strategy
 
 BUDGETS = np.array([0, 0.5, 1, 2, 3, 4, 5])  # in rounds
-REFERENCES = ["paper", "random", "entropy", "always-one", "coverage"]  # each with the paper's model
+REFERENCES = ["paper", "random", "entropy", "always-one", "coverage"]  # each with the paper's model, in two set-ups
 WITHOUT = {
     "no whitening": {"models.alignment.WHITENING": 0},
     "no neighbours": {"models.alignment.NEIGHBOUR_WEIGHT": 0},
@@ -39,28 +40,30 @@ def with_rule(learner: Learner, rule: str) -> Learner:
     return twin
 
 
-def rivals(run: Run, against: str) -> Iterator[tuple[str, Learner]]:
-    """An ablation holds for as long as its learner is the one last yielded."""
+def rivals(run: Run, against: str) -> Iterator[tuple[str, Learner, np.ndarray]]:
+    """Each learner with its test rows. An ablation holds for as long as its learner is the one last yielded."""
     arrays = run.X_source, run.y_source, run.X_pool
-    yield "default", run.learner
+    yield "default", run.learner, run.X_test
     if against == "references":
-        paper = Learner(*arrays, model="paper", random_state=run.seed)
-        yield from ((rule, with_rule(paper, rule)) for rule in REFERENCES)
+        for setup, scale in ("", np.asarray), (", unit rows", normalize):
+            paper = Learner(scale(run.X_source), run.y_source, scale(run.X_pool), model="paper", random_state=run.seed)
+            yield from ((rule + setup, with_rule(paper, rule), scale(run.X_test)) for rule in REFERENCES)
         return
-    yield from ((f"select by {rule}", with_rule(run.learner, rule)) for rule in ("entropy", "random"))
+    yield from ((f"select by {rule}", with_rule(run.learner, rule), run.X_test) for rule in ("entropy", "random"))
     for name, constants in WITHOUT.items():
         with ExitStack() as patches:
             for constant, value in constants.items():
                 patches.enter_context(patch(f"shoreup.{constant}", value))
             refit = any("align" in constant for constant in constants)
-            yield name, Learner(*arrays, random_state=run.seed, foundation=None if refit else run.learner.foundation)
+            foundation = None if refit else run.learner.foundation
+            yield name, Learner(*arrays, random_state=run.seed, foundation=foundation), run.X_test
     held = np.random.default_rng(run.seed).random(len(run.y_pool)) < 0.2
-    yield "a fifth in reserve", Learner(*arrays, reserve=held, random_state=run.seed)
+    yield "a fifth in reserve", Learner(*arrays, reserve=held, random_state=run.seed), run.X_test
 
 
-def curves(start: Learner, run: Run) -> Iterator[list[float]]:
+def curves(start: Learner, X_test: np.ndarray, run: Run) -> Iterator[list[float]]:
     """For each weak class, the AP at each of BUDGETS, and then the last F1."""
-    view = start.foundation.base.view(run.X_test)
+    view = start.foundation.base.view(X_test)
     for focus in run.weak:
         _, half = simulate(start, run.y_pool, focus, run.batch // 2, 1)
         before, *rounds = simulate(start, run.y_pool, focus, run.batch)
@@ -83,13 +86,18 @@ def saving(ours: np.ndarray, theirs: np.ndarray) -> float:
     return float(np.clip(rounds_to_reach(level, theirs) / rounds_to_reach(level, ours), 0.5, 10))
 
 
+def strongest(each: dict[str, np.ndarray], start: str | tuple[str, ...]) -> np.ndarray:
+    """Of the AP curves whose names start so, the one that ends highest: a choice made with hindsight."""
+    return max((curve[:-1] for name, curve in each.items() if name.startswith(start)), key=lambda curve: curve[-1])
+
+
 def plot(means: dict[str, dict[str, np.ndarray]], path: Path) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(6.4, 3.8), layout="constrained")
     axes = figure.subplots()
-    for name in next(iter(means.values())):
-        curve = np.mean([task[name][:-1] for task in means.values()], axis=0)
+    for name in ["default", *REFERENCES] if "paper" in (first := next(iter(means.values()))) else first:
+        curve = np.mean([strongest(task, name) for task in means.values()], axis=0)
         axes.plot(BUDGETS, curve, marker="o", markersize=3, linewidth=3 if name == "default" else 1.2, label=name)
     axes.set(xlabel="Answers, in percent of the target", ylabel="AP of the weak class on held-out items")
     axes.spines[["top", "right"]].set_visible(False)
@@ -105,8 +113,8 @@ def main() -> None:
     args = arguments.parse_args()
     found = defaultdict(lambda: defaultdict(list))
     for run in runs(args.embeddings, args.tasks, args.splits):
-        for name, learner in rivals(run, args.against):
-            found[run.task][name] += curves(learner, run)
+        for name, learner, X_test in rivals(run, args.against):
+            found[run.task][name] += curves(learner, X_test, run)
     means = {task: {name: np.mean(rows, axis=0) for name, rows in each.items()} for task, each in found.items()}
 
     print(f"{'':34} AP 0  AP 1  AP 5  F1 5")
@@ -116,8 +124,7 @@ def main() -> None:
         print(f"\n{'':34} AP 5  paper  best  x paper  x best")
         savings = []
         for task, each in means.items():
-            ours, paper = each["default"][:-1], each["paper"][:-1]
-            best = max((each[name][:-1] for name in REFERENCES), key=lambda curve: curve[-1])
+            ours, paper, best = (strongest(each, start) for start in ("default", "paper", tuple(REFERENCES)))
             savings.append([saving(ours, paper), saving(ours, best)])
             print(f"{task:33}", *(f"{v:6.1f}" for v in (ours[-1], paper[-1], best[-1], *savings[-1])))
         print(f"{'mean':54}", *(f"{v:6.1f}" for v in np.exp(np.log(savings).mean(axis=0))))

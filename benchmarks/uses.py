@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from shifts import Run, parser, runs
+from skactiveml.base import SkactivemlClassifier
 from skactiveml.classifier import SklearnClassifier
 from skactiveml.pool import Badge, Clue, UncertaintySampling
 from sklearn.linear_model import LogisticRegression
@@ -96,27 +97,26 @@ def no_focus_rivals(run: Run) -> Figures:
         learner, Z = copy.deepcopy(run.learner), run.learner.foundation.sample.features
         y = np.full(len(Z), np.nan)
         for _ in range(ROUNDS):
-            model = SklearnClassifier(_Table(Z, learner.proba(np.arange(len(Z)))), classes=range(len(classes)))
-            rows = rule(random_state=run.seed).query(
-                Z, y, model.fit(Z, truth[: len(Z)] * 0), False, batch_size=run.batch
-            )
+            table = _Table(Z, learner.proba(np.arange(len(Z))))
+            rows = rule(random_state=run.seed).query(Z, y, table, False, batch_size=run.batch)
             y[rows] = truth[rows]
             learner.teach(rows, run.y_pool[rows])
         yield from _overall(f"{name}, our model", learner.model.predict(run.X_test), run)
 
 
-class _Table(LogisticRegression):
+class _Table(SkactivemlClassifier):
     """Our model's probabilities for the pool, in the shape that scikit-activeml asks for."""
 
     def __init__(self, Z: np.ndarray, proba: np.ndarray) -> None:
-        self.Z, self.proba = Z, proba
+        super().__init__(classes=np.arange(proba.shape[1]))
+        self.Z, self.proba, self.classes_ = Z, proba, self.classes
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> "_Table":
-        self.classes_, self.rows_ = np.arange(self.proba.shape[1]), {z.tobytes(): i for i, z in enumerate(self.Z)}
         return self
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        return self.proba[[self.rows_[x.tobytes()] for x in X.astype(np.float32)]]
+        rows = {z.tobytes(): row for row, z in enumerate(self.Z)}
+        return self.proba[[rows[x.tobytes()] for x in X.astype(np.float32)]]
 
 
 def mistakes(run: Run) -> Figures:
