@@ -19,10 +19,13 @@ from pathlib import Path
 import numpy as np
 from commands import BESIDE, time_commands
 from encoders import compare_images, compare_texts
-from pools import banking, embeddings, noisy
+from pools import banking, noisy
 from sklearn.linear_model import LogisticRegression
 
 from shoreup import Learner
+from shoreup.bench import Features, Task
+from shoreup.bench.protocols import read_domain
+from shoreup.dann import Settings
 
 ROUNDS, BATCH, SIGNS_BATCH, CLASSES_TIMED = 5, 100, 36, 3
 Row = tuple[str, str, str, str, str, bool]  # work, its time, the peer and its time, the ratio, the goal, whether met
@@ -74,8 +77,11 @@ def large_task(data: Path, rows: int) -> tuple[np.ndarray, ...]:
 
 
 def signs(data: Path) -> Iterator[Row]:
-    """The first round is left out, because the authors' code fits no trees in it."""
-    source, (X, y) = (embeddings(data, f"signs-resnet50-{country}") for country in ("germany", "belgium"))
+    """On DANN's 256 features, as in the paper. The first round is left out: the authors' code fits no trees in it."""
+    task = Task("signs", *(data / "embeddings" / f"signs-resnet50-{country}.npz" for country in ("germany", "belgium")))
+    with tempfile.TemporaryDirectory() as work:
+        known, new = map(read_domain, Features(dann=Settings()).prepare(task, Path(work)))
+    source, X, y = (known.X, known.y), new.X, new.y
     focus = max(np.unique(source[1]), key=lambda name: (y == name).sum())
     theirs, default, paper = (
         float(np.mean(time_rounds(Learner(*source, X, strategy=name), y, focus, SIGNS_BATCH)[1:]))
