@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -51,3 +54,15 @@ def test_slices_cover_each_row_once(rows):
     parts = [range(rows)[part] for part in slices(rows)]
     assert [row for part in parts for row in part] == list(range(rows))
     assert max(map(len, parts)) <= 1024
+
+
+def test_any_thread_of_a_server_can_hold_blas():
+    script = """
+from concurrent.futures import ThreadPoolExecutor
+from shoreup.numerics.threads import _counts, side_by_side
+before = _counts()
+for thread in [ThreadPoolExecutor(1), ThreadPoolExecutor(1)]:
+    assert set(thread.submit(side_by_side, lambda _: _counts(), [0]).result()[0]) <= {1}
+    assert _counts() == before
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, env=os.environ | {"OPENBLAS_NUM_THREADS": "2"})

@@ -26,22 +26,38 @@ def _libraries() -> list[Any]:
     return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
+def _counts() -> list[int]:
+    return [library.get_num_threads() or 1 for library in _libraries()]
+
+
+def _set_counts(counts: list[int]) -> None:
+    """threadpoolctl heeds only the first thread to set OpenBLAS, while that lives. So a short-lived one asks."""
+
+    def ask() -> None:
+        for library, count in zip(_libraries(), counts, strict=True):
+            library.set_num_threads(count)
+
+    if _counts() != counts:
+        (messenger := threading.Thread(target=ask)).start()
+        messenger.join()
+    if _counts() != counts:  # this thread may be the one that is heeded
+        ask()
+
+
 @contextmanager
 def one_blas_thread() -> Iterator[int]:
     """Yields the number of threads that BLAS had. The setting is the process's, so the last to leave restores it."""
     with _lock:
-        counts = _users[0] if _users else [library.get_num_threads() or 1 for library in _libraries()]
+        counts = _users[0] if _users else _counts()
+        _set_counts([1] * len(counts))
         _users.append(counts)
-        for library in _libraries():
-            library.set_num_threads(1)
     try:
         yield max(counts, default=1)
     finally:
         with _lock:
             _users.pop()
             if not _users:
-                for library, count in zip(_libraries(), counts, strict=True):
-                    library.set_num_threads(count)
+                _set_counts(counts)
 
 
 def side_by_side(function: Callable[[Chunk], Result], chunks: Sequence[Chunk]) -> list[Result]:

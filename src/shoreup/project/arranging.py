@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from shoreup.numerics.threads import one_blas_thread
 from shoreup.project.asking import Question
 from shoreup.project.target import Target
 
@@ -22,6 +23,7 @@ def side_by_side(target: Target, questions: Sequence[Question]) -> list[Question
     return arranged
 
 
+@one_blas_thread()
 def _chain(vectors: np.ndarray) -> list[int]:
     """From the oddest row, always on to the nearest one that is left."""
     centred = vectors - vectors.mean(axis=0)
