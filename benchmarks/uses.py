@@ -120,8 +120,9 @@ class _Table(SkactivemlClassifier):
 
 
 def mistakes(run: Run) -> Figures:
+    rng = np.random.default_rng(run.seed)
     for focus in run.weak:
-        flipped = (run.y_pool == focus) ^ (np.random.default_rng(run.seed).random(len(run.y_pool)) < 0.05)
+        flipped = (run.y_pool == focus) ^ (rng.random(len(run.y_pool)) < 0.05)
         yield "AP, true answers", mean_ap(trained(run.learner, run, focus), run, [focus])
         yield "AP, 5% flipped", mean_ap(trained(run.learner, run, focus, np.where(flipped, focus, "")), run, [focus])
 
