@@ -98,7 +98,7 @@ def fit_processes(lesson: Lesson) -> Processes:
     processes = Processes(n_columns, taught, support, coefficients[:, used], slopes, offsets, thresholds)
     # Classes that only full labels teach already compete on equal terms, and need no threshold.
     tuned = np.isin(taught, [*lesson.aims, *answers.table.column[~answers.table.full]])
-    return _with_thresholds(processes, lesson, {j: settled[j] for j in np.flatnonzero(tuned)})
+    return _with_thresholds(processes, lesson, {j: settled[j] for j in np.flatnonzero(tuned).tolist()})
 
 
 def _thinned_sample(lesson: Lesson) -> tuple[View, np.ndarray, float]:
