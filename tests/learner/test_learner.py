@@ -71,7 +71,8 @@ def test_a_small_pool_gives_what_it_has_and_says_why():
     assert sorted(batch.indices) == [0, 1, 2, 3, 4]
     assert "Only 5" in batch.notice
     learner.teach(batch.indices, Y_POOL[batch.indices])
-    assert len(batch := learner.query(6, "ant")) == 0
+    batch = learner.query(6, "ant")
+    assert len(batch) == 0
     assert "No question is left" in batch.notice
 
 
