@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from shoreup.learner import Learner
+from shoreup.models.answers import NONE_LABEL
 from shoreup.models.predictor import ClassName
 
 
@@ -23,7 +24,7 @@ def simulate(
         learner = copy.deepcopy(learner)
         rows = learner.query(batch, [focus]).indices
         if full_labels:
-            learner.teach(rows, [label if label in learner.classes else "(none)" for label in labels[rows]])
+            learner.teach(rows, [label if label in learner.classes else NONE_LABEL for label in labels[rows]])
         else:
             learner.teach_binary(rows, focus, labels[rows] == focus)
         yield learner

@@ -66,15 +66,15 @@ def status(folder: Path, as_json: bool) -> None:
 
 def next_batch(project: "Project", folder: Path) -> None:
     """Name the query that goes on as the last one did, without the classes that are done."""
-    batch = next((batch for batch in reversed(project.ledger.batches()) if batch.focus), None)
-    yes_no = batch is not None and any(question.focus for question in project.ledger.in_batch(batch.number))
+    plan, pending = project.last_plan(), project.ledger.pending()
     done = {row.name for row in project.advice() if not row.more}
-    if batch and done.issuperset(batch.focus) and not project.ledger.pending():
+    if plan and done.issuperset(plan.focus) and not pending:
         audited = project.audit_is_current()
         next_step(
             "read the verdicts" if audited else "measure what it brought", "report" if audited else "audit", folder
         )
         return
-    focus = [word for name in batch.focus if name not in done for word in ("--focus", name)] if batch and yes_no else []
-    purpose = "get the open questions, topped up" if project.ledger.pending() else "get another batch"
+    names = plan.focus if plan and plan.ask == "yes-no" else ()
+    focus = [word for name in names if name not in done for word in ("--focus", name)]
+    purpose = "get the open questions, topped up" if pending else "get another batch"
     next_step(purpose, "query", folder, *focus)

@@ -6,9 +6,10 @@ from difflib import get_close_matches
 from typing import Literal
 
 from shoreup.errors import some
+from shoreup.models.answers import NONE_LABEL
 from shoreup.readers.names import Names, fold
 
-NO_CLASS = "(none)"
+NO_CLASS = NONE_LABEL
 
 Reply = Literal["yes", "no", "skip"]
 

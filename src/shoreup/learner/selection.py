@@ -41,11 +41,12 @@ def select(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return up to n rows, the focus class of each, and their scores."""
     rng = np.random.default_rng([lesson.seed, len(lesson.answers), len(excluded)])
-    closed = np.concatenate([excluded, reduce(np.intersect1d, (lesson.answers.about(column).rows for column in focus))])
+    settled = {column: lesson.answers.about(column).rows for column in focus}
+    closed = np.concatenate([excluded, reduce(np.intersect1d, settled.values())])
     candidates = target.candidates(lesson, model, focus, n, closed, rng)
-    states = _states(target, candidates, lesson, model, focus, excluded, rng)
+    states = _states(target, candidates, lesson, model, settled, excluded, rng)
     if isinstance(strategy, JointStrategy):
-        picked = [(state, picks) for state, picks in zip(states, strategy.share(states, n), strict=True)]
+        picked = list(zip(states, strategy.share(states, n), strict=True))
     else:
         picked = _split_evenly(strategy, states, n)
     return (
@@ -60,10 +61,11 @@ def _states(
     candidates: Candidates,
     lesson: Lesson,
     model: Correction,
-    focus: Sequence[int],
+    settled: dict[int, np.ndarray],
     excluded: np.ndarray,
     rng: np.random.Generator,
 ) -> list[State]:
+    """`settled` has each focus class's answered rows."""
     # Equal rows are one question: one copy stands for all, and an answer about any copy closes it.
     distinct = rng.permutation(np.unique(candidates.fingerprints, return_index=True)[1])
     distinct = distinct[~np.isin(candidates.fingerprints[distinct], fingerprints(target.data.pool.take(excluded)))]
@@ -73,9 +75,9 @@ def _states(
         groups = np.unique(target.data.groups[candidates.rows], return_inverse=True)[1]
     touched = np.flatnonzero(np.isin(candidates.fingerprints[distinct], answered))
     states = []
-    for column, log_odds in zip(focus, candidates.log_odds.T, strict=True):
-        settled = answered[np.searchsorted(lesson.answers.rows, lesson.answers.about(column).rows)]
-        left = np.delete(distinct, touched[np.isin(candidates.fingerprints[distinct[touched]], settled)])
+    for (column, rows), log_odds in zip(settled.items(), candidates.log_odds.T, strict=True):
+        closing = answered[np.searchsorted(lesson.answers.rows, rows)]
+        left = np.delete(distinct, touched[np.isin(candidates.fingerprints[distinct[touched]], closing)])
         states.append(State(column, candidates.view, left, groups[left], model, lesson, rng, log_odds[left]))
     return states
 

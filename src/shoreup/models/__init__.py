@@ -14,7 +14,11 @@ MODELS = {
 }
 
 
-def fit_base(name: str, domains: Domains) -> Base:
+def check_model(name: str) -> None:
     if name not in MODELS:
         raise ShoreupError(f"There is no model {name!r}. Choose one of {some(MODELS, 20)}.")
+
+
+def fit_base(name: str, domains: Domains) -> Base:
+    check_model(name)
     return resolve_name(MODELS[name])(domains)

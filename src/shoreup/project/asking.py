@@ -51,6 +51,12 @@ class Request:
 
 
 @dataclass(frozen=True)
+class Plan:
+    focus: tuple[str, ...]
+    ask: str  # "yes-no" or "label"
+
+
+@dataclass(frozen=True)
 class OpenBatch:
     questions: list[Question]
     carried: int  # how many of them were open already

@@ -10,10 +10,10 @@ import numpy as np
 
 from shoreup.cluster import FilePool
 from shoreup.encoders import choose_encoder
-from shoreup.errors import ShoreupError, some
+from shoreup.errors import ShoreupError
 from shoreup.learner import Learner
 from shoreup.learner.classes import Classes
-from shoreup.models import MODELS
+from shoreup.models import check_model
 from shoreup.project import links
 from shoreup.project.embedding import Embedder, Progress
 from shoreup.project.index import POOL, Index, check_share
@@ -70,8 +70,8 @@ def _shared_features(features: str | Path, source: Items, target: Items, columns
 def check_request(folder: Path, paths: list[str | Path | None], strategy: str, model: str | None, seed: int) -> None:
     """Whatever can be refused is refused before the slow work starts."""
     find_strategy(strategy)
-    if model is not None and model not in MODELS:
-        raise ShoreupError(f"There is no model {model!r}. Choose one of {some(MODELS, 20)}.")
+    if model is not None:
+        check_model(model)
     if seed < 0:
         raise ShoreupError(f"The seed is a whole number from 0 up, not {seed}.")
     for path in paths:

@@ -195,14 +195,21 @@ class Loop:
         With a focus, the questions are yes/no unless `ask` says otherwise. Without one, they ask for the true class.
         `out` names a file to write them to, as with `write_questions`.
         """
-        typed = [] if focus is None else [focus] if isinstance(focus, str | int) else list(focus)
-        request = asking.Request(n, list(map(self.find_class, typed)), ask, new)
+        request = asking.Request(n, self._find_focus(focus), ask, new)
         path, classes = None if out is None else Path(out).expanduser(), self.classes
         moved = [] if path is None else handing_out.clear_the_way(self.ledger, path, classes)
         batch = asking.top_up(self.ledger, self.target, self.learner, request)
         if path is not None:
             batch.notes.extend(moved + handing_out.write_questions(path, batch.questions, classes, self.target))
         return batch
+
+    def last_plan(self) -> asking.Plan | None:
+        """How the last batch that a model picked was asked, so that the next can go on in the same way."""
+        picked = [batch for batch in self.ledger.batches() if batch.focus]
+        if not picked:
+            return None
+        yes_no = any(question.focus for question in self.ledger.in_batch(picked[-1].number))
+        return asking.Plan(picked[-1].focus, "yes-no" if yes_no else "label")
 
     def pending(self, purpose: Purpose = "train") -> list[asking.Question]:
         """The open batch."""
@@ -290,6 +297,10 @@ class Loop:
             relinking.relink_source(self.target, Path(source).expanduser())
         if encoder is not None:
             relinking.relink_encoder(self.target, Path(encoder).expanduser())
+
+    def _find_focus(self, focus: str | Iterable[str] | None) -> list[str]:
+        typed = [] if focus is None else [focus] if isinstance(focus, str | int) else list(focus)
+        return list(map(self.find_class, typed))
 
     def _export(self, predictor: Predictor) -> Export:
         settings = self.target.settings

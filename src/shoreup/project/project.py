@@ -40,8 +40,7 @@ class Project(Loop):
         items of the latest `add`. A top-up keeps both as they were, unless they are given. The batch's notes say
         what the audit can decide.
         """
-        typed = [] if focus is None else [focus] if isinstance(focus, str | int) else list(focus)
-        names, path = list(map(self.find_class, typed)), None if out is None else Path(out).expanduser()
+        names, path = self._find_focus(focus), None if out is None else Path(out).expanduser()
         return auditing.ask(self, n, names, added, path)
 
     def audit_reach(self) -> str | None:

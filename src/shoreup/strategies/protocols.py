@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 import numpy as np
 
 from shoreup.models.protocols import Correction, Lesson, View
-from shoreup.numerics.rows import log_softmax, sigmoid, top
+from shoreup.numerics.rows import sigmoid, softmax, top
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class State:
     @cached_property
     def class_proba(self) -> np.ndarray:
         """For each open row, the probability of every class."""
-        return np.exp(log_softmax(self.model.logits(self.candidates[self.open])))
+        return softmax(self.model.logits(self.candidates[self.open]))
 
 
 class Picks(NamedTuple):

@@ -30,18 +30,14 @@ def _overview(routes: Blueprint, project: Project) -> None:
     @routes.get("/project")
     def describe() -> Json:
         """With the focus of the last batch that a model picked, so that the page can go on from there."""
-        settings, picked = project.target.settings, [batch for batch in project.ledger.batches() if batch.focus]
-        plan = None
-        if picked:
-            yes_no = any(question.focus for question in project.ledger.in_batch(picked[-1].number))
-            plan = {"focus": picked[-1].focus, "ask": "yes-no" if yes_no else "label"}
+        settings, plan = project.target.settings, project.last_plan()
         return {
             "name": project.path.name,
             "identity": hashlib.sha256(project.path.as_uri().encode()).hexdigest()[:16],
             "classes": project.classes,
             "pictured": len(settings.classes) if settings.source_kind == "images" else 0,
             "parts": len(project.target.parts),
-            "plan": plan,
+            "plan": None if plan is None else asdict(plan),
         }
 
     @routes.get("/progress")
