@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
@@ -19,6 +19,7 @@ from shoreup.models.answers import NONE, NONE_LABEL, Answer, Answers
 from shoreup.models.arguments import as_names
 from shoreup.models.predictor import ClassName, Predictor
 from shoreup.models.protocols import Aim, Correction, Lesson
+from shoreup.models.views import ViewSpec
 from shoreup.numerics.rows import softmax
 from shoreup.numerics.threads import one_blas_thread
 from shoreup.strategies import JointStrategy, Strategy, find_strategy
@@ -43,6 +44,7 @@ class Learner:
         reserve: Target rows, as numbers or a mask, that are never asked about or fitted on. It takes whole groups.
         random_state: The seed. The same seed and answers give the same picks and the same model.
         foundation: The `foundation` of an earlier learner on the same data, to use in place of fitting one.
+        views: What each view is. With several, X_source and X_target map each view's name to its rows.
     """
 
     def __init__(
@@ -60,7 +62,9 @@ class Learner:
         reserve: Any = None,
         random_state: int | None = 0,
         foundation: Foundation | None = None,
+        views: Sequence[ViewSpec] = (ViewSpec(),),
     ) -> None:
+        X_source, X_target = (X[views[0].name] if isinstance(X, Mapping) else X for X in (X_source, X_target))
         self.strategy = find_strategy(strategy)
         if base is not None:
             if base_proba is not None or not (hasattr(base, "classes_") and hasattr(base, "predict_proba")):

@@ -7,6 +7,7 @@ import numpy as np
 from shoreup.errors import ShoreupError, some
 from shoreup.models.answers import NONE_LABEL
 from shoreup.models.protocols import LOG_FLOOR, Base, Correction, View
+from shoreup.models.views import Rows
 from shoreup.numerics.pool import as_float32
 from shoreup.numerics.rows import finite, softmax
 from shoreup.numerics.threads import side_by_side, slices
@@ -41,7 +42,13 @@ class Predictor:
     base: Base
     correction: Correction
 
-    def proba(self, X: np.ndarray, given_proba: np.ndarray | None = None) -> np.ndarray:
+    def predict(self, X: Rows | np.ndarray, given_proba: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's predicted column and its probabilities. With thresholds, that need not be the likeliest."""
+        proba = self.proba(X, given_proba)
+        return proba.argmax(axis=1), proba
+
+    def proba(self, X: Rows | np.ndarray, given_proba: np.ndarray | None = None) -> np.ndarray:
+        X = X if isinstance(X, np.ndarray) else next(iter(X.values()))
         if X.shape[1] != self.n_features:
             raise ShoreupError(f"The model takes {self.n_features} features, but these rows have {X.shape[1]}.")
         if self.given_classes and given_proba is None:
