@@ -97,4 +97,4 @@ class _Network:
             return (output.last_hidden_state[:, 0] if pooled is None else pooled).flatten(1).float().cpu().numpy()
 
 
-_load = lru_cache(maxsize=1)(_Network)
+_load = lru_cache(maxsize=4)(_Network)  # a model may have several encoders

@@ -10,8 +10,8 @@ import numpy as np
 from shoreup.encoders.base import Encoder
 from shoreup.errors import ShoreupError, some
 from shoreup.limits import MAX_CATEGORIES
+from shoreup.names import Names, fold
 from shoreup.readers import Items
-from shoreup.readers.names import Names, fold
 from shoreup.readers.numbers import is_missing, to_numbers
 
 _FIT_ROWS = 100_000

@@ -124,4 +124,4 @@ def _unsupported(encoder: TextEncoder, what: str) -> ShoreupError:
     )
 
 
-_load = lru_cache(maxsize=1)(_Network)
+_load = lru_cache(maxsize=4)(_Network)  # a model may have several encoders

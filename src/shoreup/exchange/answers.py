@@ -7,7 +7,7 @@ from typing import Literal
 
 from shoreup.errors import some
 from shoreup.models.answers import NONE_LABEL
-from shoreup.readers.names import Names, fold
+from shoreup.names import Names, fold
 
 NO_CLASS = NONE_LABEL
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from shoreup.errors import ShoreupError, some
 from shoreup.exchange import label_studio
 from shoreup.exchange.answers import Answer, Entry, interpret
+from shoreup.names import Names
 from shoreup.readers import Table, read_table
-from shoreup.readers.names import Names
 
 _COLUMNS = ("question", "answer", "label", "class")
 

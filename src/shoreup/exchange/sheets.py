@@ -10,7 +10,7 @@ from typing import Any
 from shoreup.errors import ShoreupError
 from shoreup.exchange.answers import NO_CLASS
 from shoreup.exchange.questions import Question
-from shoreup.readers.names import fold
+from shoreup.names import fold
 from shoreup.store.files import replacing
 
 _RESERVED = ("question", "id", "class", "answer", "label", "suggestion", "annotation id")

@@ -8,8 +8,7 @@ import numpy as np
 
 from shoreup.errors import ShoreupError, some
 from shoreup.learner.classes import Classes
-from shoreup.models.arguments import as_matrix, as_names, as_proba, column_names
-from shoreup.models.predictor import ClassName
+from shoreup.models.arguments import as_matrix, as_names, as_proba, class_names
 from shoreup.numerics.pool import ArrayPool, Pool, as_float32
 from shoreup.numerics.rows import finite, thin
 
@@ -51,7 +50,7 @@ class Data:
                 f"X_source has the shape {X_source.shape}, but y_source has {len(y_source)} labels "
                 f"and X_target has {n_features} features. Embed both in the same way, with one label for each row."
             )
-        names = _class_names(y_source, base_proba) if classes is None else as_names(classes)
+        names = class_names(y_source, base_proba) if classes is None else as_names(classes)
         if groups is not None and np.shape(groups := np.asarray(groups)) != (n_rows,):
             raise ShoreupError(f"groups has the shape {groups.shape}. Give one for each of the {n_rows} target rows.")
         reserved = np.zeros(n_rows, dtype=bool)
@@ -91,14 +90,3 @@ def as_rows(rows: Any, n_rows: int) -> np.ndarray:
     if len(outside := rows[(rows < 0) | (rows >= n_rows)]):
         raise ShoreupError(f"The target has the rows 0 to {n_rows - 1}, and not {some(outside)}.")
     return rows.astype(np.int64)
-
-
-def _class_names(y_source: Any, base_proba: Any) -> list[ClassName]:
-    if (names := column_names(base_proba)) is not None:
-        return names
-    if not len(y_source) and base_proba is not None:
-        return list(range(as_matrix(base_proba, "base_proba").shape[1]))
-    labels = as_names(y_source)
-    if missing := [row for row, label in enumerate(labels) if label is None or label != label]:
-        raise ShoreupError(f"y_source has no label in rows {some(missing)}. Label or drop them.")
-    return sorted(set(labels), key=lambda name: (isinstance(name, str), name))

@@ -39,6 +39,18 @@ def as_names(labels: Any) -> list[ClassName]:
     return [value.item() if isinstance(value, np.generic) else value for value in values.ravel()]
 
 
+def class_names(y_source: Any, base_proba: Any) -> list[ClassName]:
+    """The columns of the user's own model, or else the source's labels, sorted."""
+    if (names := column_names(base_proba)) is not None:
+        return names
+    if not len(y_source) and base_proba is not None:
+        return list(range(as_matrix(base_proba, "base_proba").shape[1]))
+    labels = as_names(y_source)
+    if missing := [row for row, label in enumerate(labels) if label is None or label != label]:
+        raise ShoreupError(f"y_source has no label in rows {some(missing)}. Label or drop them.")
+    return sorted(set(labels), key=lambda name: (isinstance(name, str), name))
+
+
 def as_proba(proba: Any, classes: Sequence[ClassName], n_rows: int, start: int = 0) -> np.ndarray:
     """Probabilities with a column for each of `classes`. Named columns are matched by name.
 

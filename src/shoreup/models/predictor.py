@@ -49,6 +49,7 @@ class Predictor:
 
     def proba(self, X: Rows | np.ndarray, given_proba: np.ndarray | None = None) -> np.ndarray:
         X = X if isinstance(X, np.ndarray) else next(iter(X.values()))
+        X = X if isinstance(X, np.ndarray) else X.toarray()
         if X.shape[1] != self.n_features:
             raise ShoreupError(f"The model takes {self.n_features} features, but these rows have {X.shape[1]}.")
         if self.given_classes and given_proba is None:

@@ -8,8 +8,8 @@ import numpy as np
 
 from shoreup.errors import ShoreupError, some
 from shoreup.limits import MAX_CLASSES
+from shoreup.names import Names
 from shoreup.readers.items import Columns, Items, check_ids
-from shoreup.readers.names import Names
 from shoreup.readers.numbers import plain_numbers, to_numbers
 from shoreup.readers.reading import read_items
 from shoreup.readers.tables import Table, read_table

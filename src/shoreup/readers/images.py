@@ -20,7 +20,7 @@ def is_image_name(name: str) -> bool:
     return "." in name and name.rpartition(".")[2].lower() in _SUFFIXES
 
 
-def open_image(path: str | Path, at_least: int | None = None) -> "Image":
+def open_image(path: "str | Path | Image", at_least: int | None = None) -> "Image":
     """Upright, in 8-bit RGB, on white where it is transparent.
 
     With `at_least`, a large JPEG is decoded faster, at a fraction of its size that leaves both sides that long.
@@ -29,6 +29,8 @@ def open_image(path: str | Path, at_least: int | None = None) -> "Image":
 
     too_large = f"it has more than {MAX_IMAGE_PIXELS:,} pixels"
     try:
+        if isinstance(path, Image.Image):
+            return _as_rgb(ImageOps.exif_transpose(path))
         with Path(path).open("rb") as file:
             image = Image.open(file, formats=_FORMATS)
             if image.width * image.height > MAX_IMAGE_PIXELS:
@@ -48,7 +50,7 @@ def open_image(path: str | Path, at_least: int | None = None) -> "Image":
 
 
 class UnreadableImage(ShoreupError):
-    def __init__(self, path: str | Path, reason: str) -> None:
+    def __init__(self, path: object, reason: str) -> None:
         super().__init__(f"Cannot read the image {path}: {reason}.")
         self.reason = reason
 

@@ -9,8 +9,8 @@ from typing import Any, Literal, overload
 import numpy as np
 
 from shoreup.errors import ShoreupError, some
+from shoreup.names import Names
 from shoreup.readers.digests import digest_file, digest_text, digest_vectors
-from shoreup.readers.names import Names
 
 Kind = Literal["images", "text", "table", "embeddings"]
 

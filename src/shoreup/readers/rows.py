@@ -8,10 +8,10 @@ import numpy as np
 
 from shoreup.errors import ShoreupError, some
 from shoreup.limits import MAX_NAME_CHARACTERS, MAX_TEXT_CHARACTERS
+from shoreup.names import fold
 from shoreup.readers.folders import locate_images
 from shoreup.readers.images import is_image_name
 from shoreup.readers.items import Columns, Items, Kind, RowNumbers, check_ids
-from shoreup.readers.names import fold
 from shoreup.readers.numbers import plain_numbers
 from shoreup.readers.tables import Table, read_table
 
@@ -21,13 +21,17 @@ _SAVED_INDEX = re.compile(r"Unnamed: \d+|__index_level_\d+__")
 
 
 def read_rows(path: Path, columns: Columns) -> Items:
-    names = columns.names()
-    table = _without_total(read_table(path, names.values()))
+    table = _without_total(read_table(path, columns.names().values()))
     if not len(table.cells):
         raise ShoreupError(f"{path} has the header {some(table.header)} and no rows below it. Check the export.")
     if all(_NUMBER.fullmatch(name) for name in table.header) and not all(map(str.isdigit, table.header)):
         raise ShoreupError(f"{path} starts with the numbers {some(table.header, 3)}. Add a row of column names.")
+    return table_items(table, columns)
 
+
+def table_items(table: Table, columns: Columns) -> Items:
+    """The table may come from a file or from a data frame."""
+    path, names = table.path, columns.names()
     ids = table.column(names["id"])
     labels, notes = _labels(table, names["label"])
     kind: Kind

@@ -11,8 +11,8 @@ import numpy as np
 
 from shoreup.errors import ShoreupError, some
 from shoreup.limits import MAX_FEATURES
+from shoreup.names import Names, fold
 from shoreup.readers import formats
-from shoreup.readers.names import Names, fold
 
 TEXT = np.dtypes.StringDType()
 
