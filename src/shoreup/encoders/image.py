@@ -4,24 +4,41 @@ import os
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
+from importlib.util import find_spec
+from typing import Any, Self
 
 import numpy as np
 
-from shoreup.encoders.pretrained import Pretrained, device_and_precision, import_transformers, loading
+from shoreup.encoders.preprocessing import Inputs, Preprocessor
+from shoreup.encoders.pretrained import Pretrained, device_and_precision, import_transformers, loading, running
+from shoreup.errors import ShoreupError
 from shoreup.readers import Items
 from shoreup.readers.images import UnreadableImage, open_image
 
 _BATCH = {"cpu": 4, "cuda": 128, "mps": 32}
 _MOST_ELONGATED = 8
+_PROCESSOR_FILES = ("preprocessor_config.json", "processor_config.json")
 
 
 @dataclass(frozen=True)
 class ImageEncoder(Pretrained):
+    """EfficientNet's processor scales pixels twice. A model that was stored without `scales_twice` learned from one."""
+
     type = "image-network"
     takes = "images"
+
+    scales_twice: bool = False
+
+    @classmethod
+    def locate(cls, name: str) -> Self:
+        encoder = super().locate(name)
+        with loading(name):
+            return replace(encoder, scales_twice=encoder.settings("config.json").get("model_type") == "efficientnet")
+
+    def spec(self) -> dict[str, Any]:
+        return {name: value for name, value in super().spec().items() if name != "scales_twice" or value}
 
     def _encode(self, items: Items) -> tuple[np.ndarray, dict[int, str]]:
         network = _load(self)
@@ -34,30 +51,43 @@ class ImageEncoder(Pretrained):
             if rows:
                 # Half precision rounds differently in a batch of another size, so a short one is filled up.
                 filled = np.resize(rows, _BATCH[network.device.type]) - start
-                vectors[rows] = network.embed(np.stack([batch[offset] for offset in filled]))[: len(rows)]
+                vectors[rows] = network.embed([batch[offset] for offset in filled])[: len(rows)]
             start += len(batch)
         return vectors, reasons
 
 
 class _Network:
-    """The model's own processor resizes and crops. Pixels stay bytes until they are on the device."""
-
     def __init__(self, encoder: ImageEncoder) -> None:
         transformers = import_transformers(encoder.model)
         import torch
-        from PIL import Image
 
         self.device, self.precision = device_and_precision()
         with loading(encoder.model):
-            model = encoder.load_network(transformers.AutoModel, self.precision)
-            self.processor = processor = encoder.load(transformers.AutoImageProcessor, backend="pil")
+            from_timm = "pretrained_cfg" in (encoder.settings("config.json") or {})
+            if from_timm and find_spec("timm") is None:
+                raise ShoreupError(f"The encoder {encoder.model} is a timm model. Run: pip install timm")
+            config = encoder.load(transformers.AutoConfig)
+            # A classifier that was fine-tuned from CLIP or SigLIP has no weights for the text half.
+            part = "vision_model" if hasattr(config, "vision_config") else ""
+            model = encoder.load_network(transformers.AutoModel, self.precision, part)
+            if not from_timm and not any(map(encoder.file, _PROCESSOR_FILES)):
+                raise ShoreupError(
+                    f"The encoder {encoder.model} has no {_PROCESSOR_FILES[0]}. Choose a model for images, "
+                    "or save its image processor beside it with save_pretrained."
+                )
+            processor = encoder.load(transformers.AutoImageProcessor, **({} if from_timm else {"backend": "pil"}))
+        with running(encoder.model):
             self.model = getattr(model, "vision_model", model).to(self.device, memory_format=torch.channels_last)
-            mean, std = (processor.image_mean, processor.image_std) if processor.do_normalize else (0.0, 1.0)
-            mean, std = (torch.tensor(value, device=self.device).reshape(-1, 1, 1) for value in (mean, std))
-            self.gain, self.offset = (processor.rescale_factor if processor.do_rescale else 1) / std, -mean / std
-            blank = self._resize(Image.new("RGB", (256, 256)))
-            self.side = max(blank.shape)
-            self.width = self.embed(blank[None]).shape[1]
+            self.masks = config.model_type == "vit_mae"
+            if self.masks:
+                self.model.config.mask_ratio = 0.0
+            plain_scaling = config.model_type == "efficientnet" and not encoder.scales_twice
+            self.preprocessor = Preprocessor(processor, self.device, plain_scaling)
+            sample = [self.preprocessor.prepare(self.preprocessor.sample)]
+            first, second = self.embed(sample), self.embed(sample)
+            if not np.allclose(first, second, atol=1e-3 * np.abs(first).max()):
+                raise ValueError("it gives other vectors each time")
+            self.width = first.shape[1]
 
     def decode_ahead(self, paths: Sequence[str]) -> Iterator[list[Any]]:
         """Batches of pixels, or of reasons, which threads prepare while the network works on the batch before."""
@@ -72,25 +102,27 @@ class _Network:
             for batch in ahead:
                 yield [future.result() for future in batch]
 
-    def _decode(self, path: str) -> np.ndarray | str:
+    def _decode(self, path: str) -> Inputs | str:
         try:
-            image = open_image(path, at_least=2 * self.side)
+            image = open_image(path, at_least=2 * self.preprocessor.side)
         except UnreadableImage as error:
             return error.reason
         # Resizing by the shorter side would make gigabytes of a thin strip.
         width, height = (min(side, _MOST_ELONGATED * min(image.size)) for side in image.size)
         left, top = (image.width - width) // 2, (image.height - height) // 2
-        return self._resize(image.crop((left, top, left + width, top + height)) if left or top else image)
+        return self.preprocessor.prepare(image.crop((left, top, left + width, top + height)) if left or top else image)
 
-    def _resize(self, image: Any) -> np.ndarray:
-        return np.asarray(self.processor(image, do_rescale=False, do_normalize=False)["pixel_values"][0])
-
-    def embed(self, pixels: np.ndarray) -> np.ndarray:
+    def embed(self, prepared: list[Inputs]) -> np.ndarray:
         import torch
 
         with torch.inference_mode():
-            values = torch.addcmul(self.offset, torch.from_numpy(pixels).to(self.device).float(), self.gain)
-            output = self.model(pixel_values=values.to(self.precision, memory_format=torch.channels_last))
+            inputs = self.preprocessor.batch(prepared)
+            layout = torch.channels_last if inputs["pixel_values"].ndim == 4 else torch.preserve_format
+            inputs["pixel_values"] = inputs["pixel_values"].to(self.precision, memory_format=layout)
+            if self.masks:  # ViT-MAE shuffles its patches by this, and by chance if it is not given
+                patches = torch.arange(self.model.embeddings.patch_embeddings.num_patches, device=self.device)
+                inputs["noise"] = patches.float().expand(len(prepared), -1)
+            output = self.model(**inputs)
             # ViT's pooler is a dense layer that its checkpoints lack, so it would hold random weights.
             untrained = hasattr(getattr(self.model, "pooler", None), "dense")
             pooled = None if untrained else getattr(output, "pooler_output", None)

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -49,8 +49,10 @@ class Pretrained(Encoder):
         """One of the model's files, fetched if need be. None if the model has no such file."""
         folder = self.model
         if self.revision is not None:
-            from huggingface_hub import snapshot_download
+            from huggingface_hub import snapshot_download, try_to_load_from_cache
 
+            if isinstance(cached := try_to_load_from_cache(self.model, name, revision=self.revision), str):
+                return Path(cached)
             # Asking for the one file would not tell its absence from a network fault, on a mirror or offline.
             folder = snapshot_download(self.model, revision=self.revision, allow_patterns=["config.json", name])
         return path if (path := Path(folder, name)).is_file() else None
@@ -63,15 +65,17 @@ class Pretrained(Encoder):
         """Code that comes with a model is never run."""
         return auto_class.from_pretrained(self.model, revision=self.revision, trust_remote_code=False, **options)
 
-    def load_network(self, auto_class: Any, precision: Any) -> Any:
-        """Refuse any network that would not give the vectors that it gave before."""
+    def load_network(self, auto_class: Any, precision: Any, part: str = "") -> Any:
+        """Refuse any network that would not give the vectors that it gave before. Only `part` of it needs weights."""
         from huggingface_hub.utils import disable_progress_bars, enable_progress_bars
 
         self.check_unchanged()
         enable_progress_bars()  # the first download takes a while
         network, report = self.load(auto_class, dtype=precision, output_loading_info=True)
         disable_progress_bars()
-        if missing := sorted(name for name in report["missing_keys"] if not any(part in name for part in _UNUSED)):
+        prefix = f"{part}." if part and hasattr(network, part) else ""
+        needed = (name for name in report["missing_keys"] if name.startswith(prefix))
+        if missing := sorted(name for name in needed if not any(unused in name for unused in _UNUSED)):
             raise ShoreupError(f"The encoder {self.model} has no weights for {some(missing, 3)}. Choose another.")
         return network.eval()
 
@@ -96,18 +100,31 @@ class Pretrained(Encoder):
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 
+def loading(name: str) -> AbstractContextManager[None]:
+    """Only a file that cannot be fetched is put down to the name or the network."""
+    return _explained(f"Cannot load the encoder {name!r}", fetches=not Path(name).expanduser().is_dir())
+
+
+def running(name: str) -> AbstractContextManager[None]:
+    return _explained(f"The encoder {name!r} loads, and cannot embed an item", fetches=False)
+
+
 @contextmanager
-def loading(name: str) -> Iterator[None]:
+def _explained(what: str, fetches: bool) -> Iterator[None]:
     try:
         yield
     except ShoreupError:
         raise
-    except Exception as error:  # the hub and transformers have many kinds, and all mean the same to the user
+    except Exception as error:  # the hub and transformers have many kinds
         cause = str(error).strip().partition("\n")[0]
-        raise ShoreupError(
-            f"Cannot load the encoder {name!r}: {cause}\n"
-            "Check the name and the network, or give --encoder the folder of a model that transformers has saved."
-        ) from error
+        library = type(error).__module__
+        if isinstance(error, ImportError):
+            remedy = "Install what it needs with pip, or choose another encoder."
+        elif fetches and (isinstance(error, OSError) or library.startswith(("huggingface_hub", "http"))):
+            remedy = "Check the name and the network, or give --encoder the folder of a model that transformers saved."
+        else:
+            remedy = "Choose another encoder, or embed the items yourself and give the vectors with --features."
+        raise ShoreupError(f"{what}: {cause}\n{remedy}") from error
 
 
 def import_transformers(name: str) -> Any:
