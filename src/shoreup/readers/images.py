@@ -1,12 +1,13 @@
 """An image file as it looks on screen."""
 
+from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from shoreup.errors import ShoreupError
 from shoreup.limits import MAX_IMAGE_PIXELS
+from shoreup.readers.depth import is_deep, load_in_eight_bits
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 _SUFFIXES = {"jpg", "jpeg", "jfif", "png", "webp", "tif", "tiff", "bmp", "gif", "avif", "ppm", "pgm", "pbm", "jp2"}
 # Named, so that a file cannot pass itself off as a format that Pillow hands to another program.
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "PPM", "JPEG2000")
+_BROWSER_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "AVIF")
 
 
 def is_image_name(name: str) -> bool:
@@ -37,16 +39,37 @@ def open_image(path: "str | Path | Image", at_least: int | None = None) -> "Imag
                 raise ValueError(too_large)
             if at_least:
                 image.draft(None, (at_least, at_least))
-            image.load()
-            ImageOps.exif_transpose(image, in_place=True)
-            return _as_rgb(image)
+            loaded = load_in_eight_bits(image, file)
+            with suppress(Exception):  # damaged metadata fails in many ways, and the pixels are good
+                ImageOps.exif_transpose(loaded, in_place=True)
+            return _as_rgb(loaded)
     except Image.DecompressionBombError:
         reason = too_large
     except UnidentifiedImageError:
-        reason = "it is empty, or not an image"
+        reason = "it is empty, or not an image of a kind that Pillow decodes"
     except Exception as error:  # decoders fail in many ways on damaged files
         reason = getattr(error, "strerror", None) or str(error)
     raise UnreadableImage(path, reason)
+
+
+def as_jpeg(path: str | Path, side: int) -> bytes:
+    """What the encoder saw, no larger than `side`, and without the file's metadata."""
+    image = open_image(path, at_least=side)
+    image.thumbnail((side, side))
+    image.info.clear()
+    image.save(encoded := BytesIO(), "JPEG", quality=92, subsampling=0)
+    return encoded.getvalue()
+
+
+def browsers_show(path: str | Path) -> bool:
+    """Whether a browser shows the file itself as `open_image` does."""
+    from PIL import Image
+
+    try:
+        with Image.open(path, formats=_BROWSER_FORMATS) as image:
+            return not is_deep(image)
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return False
 
 
 class UnreadableImage(ShoreupError):
@@ -58,11 +81,6 @@ class UnreadableImage(ShoreupError):
 def _as_rgb(image: "Image") -> "Image":
     from PIL import Image
 
-    if image.mode.startswith(("I", "F")):
-        levels = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
-        ranges = (65535,) if image.mode.startswith("I;16") else (1, 255, 65535, levels.max())
-        white = next(top for top in ranges if top >= levels.max())
-        image = Image.fromarray(np.rint(levels.clip(0) * (255 / white)).astype(np.uint8))
     if image.has_transparency_data:
         return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert("RGB")
     return image if image.mode == "RGB" else image.convert("RGB")

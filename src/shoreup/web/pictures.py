@@ -6,13 +6,12 @@ neither a file's name nor its metadata goes out.
 
 from base64 import b64encode
 from contextlib import suppress
-from io import BytesIO
 from pathlib import Path
 
 from flask import Blueprint, Response, abort, request
 
 from shoreup.project import Item, Project
-from shoreup.readers.images import UnreadableImage, open_image
+from shoreup.readers.images import UnreadableImage, as_jpeg
 
 _TILE_PIXELS = 400
 _LARGE_PIXELS = 1_800
@@ -56,7 +55,7 @@ def _of_item(item: Item) -> Response:
 
 def _picture(path: str) -> Response:
     try:
-        jpeg = _jpeg(path, _LARGE_PIXELS if "large" in request.args else _TILE_PIXELS)
+        jpeg = as_jpeg(path, _LARGE_PIXELS if "large" in request.args else _TILE_PIXELS)
     except UnreadableImage:
         abort(410, "The image cannot be read.")
     return Response(jpeg, mimetype="image/jpeg", headers={"Cache-Control": "private, max-age=3600"})
@@ -66,13 +65,5 @@ def inline(item: Item) -> str | None:
     """A small image as a data URL, where a request of its own would cost more than decoding it."""
     with suppress(OSError, UnreadableImage):  # its own address then reports the fault
         if item.kind == "images" and Path(item.shown["path"]).stat().st_size <= _SMALL_BYTES and item.is_intact():
-            return "data:image/jpeg;base64," + b64encode(_jpeg(item.shown["path"], _TILE_PIXELS)).decode()
+            return "data:image/jpeg;base64," + b64encode(as_jpeg(item.shown["path"], _TILE_PIXELS)).decode()
     return None
-
-
-def _jpeg(path: str, side: int) -> bytes:
-    image = open_image(path, at_least=side)
-    image.thumbnail((side, side))
-    image.info.clear()
-    image.save(encoded := BytesIO(), "JPEG", quality=92, subsampling=0)
-    return encoded.getvalue()
