@@ -29,7 +29,7 @@ class FilePool(ArrayPool):
 def map_items(function: Callable[..., Result], items: Items, step: int, *beside: Iterable[Any]) -> Iterator[Result]:
     """Apply a function to the items, `step` at a time. As with `map`, `beside` gives further arguments for each."""
     check = items.kind == "images" and connected()
-    image = next(filter(Path.is_file, map(Path, items.content)), None) if check else None
+    image = next(filter(Path.is_file, (Path(p) for p in items.content if isinstance(p, str))), None) if check else None
     return spread(partial(_call, function, image), zip(_pieces(items, step), *beside, strict=True))
 
 
@@ -61,7 +61,7 @@ def _for_workers(matrix: Any) -> Shards | None:
         return None
     if isinstance(matrix, Shards):
         return matrix
-    file = getattr(matrix, "filename", None) or getattr(matrix.base, "filename", None)
+    file = getattr(matrix, "filename", None) or getattr(getattr(matrix, "base", None), "filename", None)
     return shards if file and (shards := Shards([Path(file)])).shape == matrix.shape else None
 
 

@@ -38,13 +38,13 @@ class Encoder(ABC):
         return {"type": self.type, **asdict(self)}
 
     def encode(self, items: Items) -> tuple[np.ndarray, list[Problem]]:
-        """One finite vector for each item, whatever other items are beside it. An item with a problem gets zeros."""
+        """One vector for each item, whatever other items are beside it. That of an item with a problem is unusable."""
         if items.kind != self.takes:
             raise ShoreupError(f"{items.path} is read as {items.kind}, and the model takes {self.takes}. Give that.")
         vectors, reasons = self._encode(items)
         for row in _non_finite_rows(vectors):
             reasons.setdefault(row, "it holds NaN or infinity")
-        if reasons:
+        if reasons and isinstance(vectors, np.ndarray):
             vectors = np.array(vectors)
             vectors[list(reasons)] = 0
         return vectors, [Problem(row, items.ids[row], reasons[row]) for row in sorted(reasons)]
@@ -54,7 +54,9 @@ class Encoder(ABC):
         """The vectors, and the reason for each row that has none."""
 
 
-def _non_finite_rows(vectors: np.ndarray) -> list[int]:
+def _non_finite_rows(vectors: Any) -> list[int]:
+    if not isinstance(vectors, np.ndarray):  # sparse
+        return (np.searchsorted(vectors.indptr, np.flatnonzero(~np.isfinite(vectors.data)), side="right") - 1).tolist()
     step = 1 + 1_000_000 // max(1, vectors.shape[1])
     rows: list[int] = []
     for start in range(0, len(vectors), step):

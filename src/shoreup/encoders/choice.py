@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from shoreup.encoders.base import Encoder
+from shoreup.encoders.characters import Characters
 from shoreup.encoders.given import GivenEmbeddings
+from shoreup.encoders.gradients import Gradients
 from shoreup.encoders.image import ImageEncoder
 from shoreup.encoders.pixels import Pixels
 from shoreup.encoders.pretrained import Pretrained
@@ -19,9 +21,9 @@ DEFAULT_IMAGE_ENCODER = "google/siglip-base-patch16-224"
 DEFAULT_TEXT_ENCODER = "sentence-transformers/distiluse-base-multilingual-cased-v2"
 
 _TYPES: dict[str, type[Encoder]] = {
-    encoder.type: encoder for encoder in (GivenEmbeddings, TableEncoder, Pixels, ImageEncoder, TextEncoder)
+    encoder.type: encoder
+    for encoder in (GivenEmbeddings, TableEncoder, Pixels, ImageEncoder, TextEncoder, Characters, Gradients)
 }
-_EXPORTED_FOLDER = "encoder"
 
 
 def choose_encoder(*inputs: Items, name: str | None = None) -> Encoder:
@@ -63,13 +65,13 @@ def restore_encoder(spec: dict[str, Any], folder: Path | None = None) -> Encoder
     return encoder
 
 
-def export_encoder(encoder: Encoder, folder: Path) -> dict[str, Any]:
+def export_encoder(encoder: Encoder, folder: Path, subfolder: str = "encoder") -> dict[str, Any]:
     """A spec that works on another machine. A model that is not on the hub is copied into `folder`."""
     if not isinstance(encoder, Pretrained) or encoder.revision is not None:
         return encoder.spec()
     encoder.check_unchanged()
     for file in encoder.local_files():
-        copy = Path(folder, _EXPORTED_FOLDER, file)
+        copy = Path(folder, subfolder, file)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(encoder.model / file, copy)
-    return replace(encoder, model=_EXPORTED_FOLDER).spec()
+    return replace(encoder, model=subfolder).spec()

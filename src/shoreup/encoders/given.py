@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import issparse
 
 from shoreup.encoders.base import Encoder
 from shoreup.errors import ShoreupError
@@ -22,5 +23,7 @@ class GivenEmbeddings(Encoder):
                 f"{items.path} has {items.content.shape[1]} columns, and the other embeddings have {self.width}. "
                 "Embed all the data with the same network."
             )
+        if issparse(items.content):
+            return items.content, {}
         vectors = np.asarray(items.content[:])
         return (vectors if vectors.dtype.kind == "f" and vectors.dtype.isnative else vectors.astype(np.float32)), {}

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
 
-Matrix = np.ndarray | csr_array
+Matrix: TypeAlias = np.ndarray | csr_array
 Rows = Mapping[str, Matrix]  # the same items in each view, by the view's name
 
 # "counts" are sparse and not yet weighted. "array" is the user's own matrix, which could be any of the others.

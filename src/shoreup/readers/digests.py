@@ -27,6 +27,14 @@ def digest_file(path: str) -> int:
         return digest_text(Path(path).name)
 
 
+def digest_image(image: Any) -> int:
+    """A file goes by its bytes, and a PIL image by its pixels and by all that changes how they look."""
+    if isinstance(image, str):
+        return digest_file(image)
+    about = image.mode, image.size, image.getpalette(), image.info.get("transparency"), dict(image.getexif())
+    return _digest(repr(about).encode() + image.tobytes())
+
+
 def digest_vectors(matrix: Any) -> np.ndarray:
     """A multilinear hash of each row's bytes: its words times fixed random keys, summed modulo 2**64."""
     rows, width = matrix.shape
@@ -36,6 +44,7 @@ def digest_vectors(matrix: Any) -> np.ndarray:
     digests = np.empty(rows, np.uint64)
     step = max(1, _CHUNK_BYTES // row_bytes)
     for start in range(0, rows, step):
-        words = np.ascontiguousarray(matrix[start : start + step]).view(word)
+        block = matrix[start : start + step]
+        words = np.ascontiguousarray(block.toarray() if hasattr(block, "toarray") else block).view(word)
         digests[start : start + step] = np.einsum("ij,j->i", words, keys)
     return digests

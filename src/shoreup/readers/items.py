@@ -10,7 +10,7 @@ import numpy as np
 
 from shoreup.errors import ShoreupError, some
 from shoreup.names import Names
-from shoreup.readers.digests import digest_file, digest_text, digest_vectors
+from shoreup.readers.digests import digest_image, digest_text, digest_vectors
 
 Kind = Literal["images", "text", "table", "embeddings"]
 
@@ -52,8 +52,9 @@ class RowNumbers(Sequence[str]):
 class Items:
     """The rows of one input, in the file's order. A row that turns out to be unreadable keeps its place.
 
-    `content` holds absolute paths (images), strings (text), a matrix of cells whose columns `features` names (table),
-    or a matrix of numbers that may be far larger than memory (embeddings). An empty label or group is "".
+    `content` holds absolute paths or PIL images (images), strings (text), a matrix of cells whose columns `features`
+    names (table), or a matrix of numbers that may be sparse, or far larger than memory (embeddings). An empty label or
+    group is "".
     """
 
     kind: Kind
@@ -93,7 +94,7 @@ class Items:
         if self.kind == "embeddings":
             return digest_vectors(self.content)
         if self.kind == "images":
-            digests = map(digest_file, self.content)
+            digests = map(digest_image, self.content)
         elif self.kind == "text":
             digests = map(digest_text, self.content)
         else:

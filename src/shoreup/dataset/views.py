@@ -1,0 +1,135 @@
+"""The views of an item: which encoders make them, and the items in all of them at once."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from shoreup.dataset.encoding import CACHED_KINDS, Progress, encode, silent
+from shoreup.dataset.inputs import Input, numbered
+from shoreup.encoders import Encoder, choose_encoder, export_encoder, restore_encoder
+from shoreup.encoders.characters import Characters
+from shoreup.encoders.class_names import name_prompts
+from shoreup.encoders.gradients import Gradients
+from shoreup.errors import ShoreupError, some
+from shoreup.models.views import ViewKind, ViewSpec
+from shoreup.readers import Columns
+
+_BESIDE: dict[str, list[Encoder]] = {"text": [Characters()], "images": [Gradients()]}  # whichever encoder is named
+_KINDS: dict[str, ViewKind] = {"embeddings": "array", "table": "table", "characters": "counts"}
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A matrix for each view. The rows of an item with a problem mean nothing."""
+
+    views: dict[str, Any]
+    problems: dict[int, str]
+
+    def take(self, rows: np.ndarray | slice) -> dict[str, Any]:
+        return {name: matrix[rows] for name, matrix in self.views.items()}
+
+
+@dataclass(frozen=True)
+class Encoders:
+    """An encoder for each view, the main one first, and the names of the columns that tables are read by."""
+
+    by_view: dict[str, Encoder]
+    columns: Columns = field(default_factory=Columns)
+
+    @classmethod
+    def choose(cls, inputs: Sequence[Input], names: str | Sequence[str] | None, columns: Columns) -> "Encoders":
+        """The encoders for these inputs, the source first. `names` are those that the user chose, if any."""
+        wanted = list(dict.fromkeys(map(str, [names] if isinstance(names, str | Path) else names or ())))
+        first, *others = wanted or (None,)
+        if own := list(inputs[-1].features):
+            sides = [_matched(given, own).features for given in inputs]
+            return cls({view: choose_encoder(*(side[view] for side in sides), name=first) for view in own}, columns)
+        chosen = [choose_encoder(*(given.main for given in inputs), name=name) for name in (first, *others)]
+        chosen += _BESIDE.get(chosen[0].takes, [])
+        views = numbered("features" if one.takes == "embeddings" else Path(one.name).name for one in chosen)
+        return cls(dict(zip(views, chosen, strict=True)), columns)
+
+    @classmethod
+    def restore(cls, specs: Mapping[str, Any], columns: Mapping[str, Any], folder: Path | None = None) -> "Encoders":
+        """From what `describe` returned. `folder` is the one that it was given, wherever that is now."""
+        return cls({view: restore_encoder(spec, folder) for view, spec in specs.items()}, Columns(**columns))
+
+    def describe(self, folder: Path | None = None) -> dict[str, Any]:
+        """JSON. With a folder, the networks that are not on the hub are copied into it."""
+        specs = {
+            view: encoder.spec() if folder is None else export_encoder(encoder, folder, f"encoder-{number}")
+            for number, (view, encoder) in enumerate(self.by_view.items(), 1)
+        }
+        return {"encoders": specs, "columns": asdict(self.columns)}
+
+    @property
+    def main(self) -> Encoder:
+        return next(iter(self.by_view.values()))
+
+    @property
+    def notes(self) -> list[str]:
+        return [note for encoder in self.by_view.values() for note in encoder.notes]
+
+    def view_specs(self, class_vectors: Mapping[str, np.ndarray]) -> list[ViewSpec]:
+        return [
+            ViewSpec(view, _KINDS.get(encoder.type, "embedding"), class_vectors.get(view))
+            for view, encoder in self.by_view.items()
+        ]
+
+    def class_vectors(self, classes: Sequence[object], cache: Path | None, needed: bool) -> dict[str, np.ndarray]:
+        """The class names in each view whose encoder can read them. They are `needed` if there is nothing else."""
+        readers = {view: name_prompts(encoder, classes) for view, encoder in self.by_view.items()}
+        if needed and not any(readers.values()):
+            raise ShoreupError(
+                f"Class names alone need an encoder that can read them, and {self.main.name} cannot. Give labelled "
+                "data or your own model too, or name an encoder of texts, or one of images such as SigLIP or CLIP."
+            )
+        return {view: encode(*reader, cache)[0][:] for view, reader in readers.items() if reader}
+
+    def match(self, given: Input) -> Input:
+        """The input with its own embeddings under the names of the views, if the encoders take such."""
+        if self.main.takes != "embeddings":
+            return given
+        if given.main.kind != "embeddings":
+            raise ShoreupError(
+                f"This model runs on your own embeddings, and {given.shown.path} is read as {given.shown.kind}. "
+                "Add --features FILE."
+            )
+        return _matched(given, list(self.by_view))
+
+    def encode(
+        self, given: Input, cache: Path | None = None, progress: Progress = silent, side: str = "items"
+    ) -> Encoded:
+        given, views, problems = self.match(given), {}, dict[int, str]()
+        digests = given.digests if cache is not None and given.main.kind in CACHED_KINDS else None
+        for view, encoder in self.by_view.items():
+            task = f"{'Embedding' if encoder.takes in CACHED_KINDS else 'Reading'} the {side} ({view})"
+            items = given.features.get(view, given.main)
+            views[view], reasons = encode(encoder, items, cache, partial(progress, task), digests)
+            problems = reasons | problems
+        return Encoded(views, dict(sorted(problems.items())))
+
+
+def require_readable(given: Input, problems: Mapping[int, str]) -> None:
+    if len(problems) == len(given):
+        raise ShoreupError(
+            f"No item of {given.shown.path} can be read. The first is {given.shown.ids[0]!r}: {problems[0]}. "
+            "Check the path."
+        )
+
+
+def _matched(given: Input, views: list[str]) -> Input:
+    """Feature sets are matched by name, or by their order if they came with no names."""
+    sets = given.features or {"features": given.shown}
+    if list(sets) == numbered(["features"] * len(views)):
+        sets = dict(zip(views, sets.values(), strict=True))
+    if set(sets) != set(views):
+        raise ShoreupError(
+            f"{given.shown.path} comes with the feature sets {some(sets)}, and {some(views)} are needed. "
+            "Give each of those, by name or in that order."
+        )
+    return replace(given, features={view: sets[view] for view in views})

@@ -1,0 +1,124 @@
+"""The model as users hold it: a scikit-learn classifier on the same kind of items as it learned from."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from shoreup.dataset.inputs import Input
+from shoreup.dataset.views import Encoders
+from shoreup.encoders.given import GivenEmbeddings
+from shoreup.errors import ShoreupError, some
+from shoreup.models.arguments import as_names, as_proba
+from shoreup.models.predictor import Predictor, name_array
+from shoreup.readers.memory import array_items, is_raw
+from shoreup.serving.export import Export, Predicted
+
+
+class Model(ClassifierMixin, BaseEstimator):
+    """One classifier over all classes. It is already trained: `fit` changes nothing, so that it can end a pipeline."""
+
+    def __init__(self, predictor: Predictor, encoders: Encoders, base: Any = None, cache: Path | None = None) -> None:
+        self.predictor = predictor
+        self.encoders = encoders
+        self.base = base  # the user's own fitted classifier, if the learner started from one
+        self.cache = cache  # a folder for embeddings
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return name_array(self._export.classes)
+
+    @property
+    def n_features_in_(self) -> int:
+        if not isinstance(encoder := self.encoders.main, GivenEmbeddings):
+            raise AttributeError(f"A model of {encoder.takes} has no n_features_in_.")
+        return encoder.width
+
+    def predict_proba(self, X: Any, base_proba: Any = None) -> np.ndarray:
+        """Probabilities in the order of `classes_`. Give `base_proba` if the learner was given it."""
+        return self._predict(X, base_proba).proba
+
+    def predict(self, X: Any, base_proba: Any = None) -> np.ndarray:
+        """Numbers as class names come back as an array of numbers, unless an item is "(none)"."""
+        labels, classes = self._predict(X, base_proba).labels, self.classes_
+        return labels.astype(classes.dtype) if classes.dtype != object else name_array(tuple(labels))
+
+    def predict_files(self, path: str | Path, *, predictions: Any = None, features: Any = None) -> Predicted:
+        """Predict for an image, a folder or a list of images, a table, or embeddings. Unreadable items are listed."""
+        return self._export.predict_all(self._export.read(path, predictions, features), self.cache)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy. scikit-learn's own refuses "(none)" beside numbers."""
+        right = [said == label for said, label in zip(self.predict(X).tolist(), as_names(y), strict=True)]
+        return float(np.average(right, weights=sample_weight))
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        return self
+
+    @property
+    def _export(self) -> Export:
+        return Export(self.predictor, self.encoders)
+
+    def _predict(self, X: Any, base_proba: Any) -> Predicted:
+        export, given = self._read(X)
+        if base_proba is None and self.base is not None:
+            base_proba = self.base.predict_proba(X)
+        if base_proba is not None and self.predictor.given_classes:
+            base_proba = as_proba(base_proba, self.predictor.given_classes, len(given))
+        elif base_proba is not None:
+            raise ShoreupError("This model did not start from your own model's probabilities. Leave them out.")
+        predicted = export.predict_all(replace(given, proba=base_proba), self.cache)
+        if problems := predicted.problems:
+            rows = some([problem.row for problem in problems])
+            raise ShoreupError(f"Rows {rows} cannot be read. Of the first, {problems[0].reason}. Mend or drop them.")
+        return predicted
+
+    def _read(self, X: Any) -> tuple[Export, Input]:
+        takes = self.encoders.main.takes
+        if isinstance(X, str):
+            raise ShoreupError("X is one string. Put a text in a list, or give a file to predict_files.")
+        if takes == "embeddings" and hasattr(X, "columns"):
+            return self._export, Input(array_items(X, "X"))
+        if takes == "table" and not is_raw(X):
+            raise ShoreupError("This model finds a table's columns by name. Give a data frame, or a list of dicts.")
+        given = Input.read(X, "X", self.encoders.columns, with_ids=False)
+        if takes == "embeddings" or given.main.kind != "embeddings":
+            return self._export, given
+        if len(sets := list(given.features.values()) or [given.shown]) != len(self.encoders.by_view):
+            raise ShoreupError(
+                f"This model takes {takes}, or a dict of their vectors in {some(self.encoders.by_view)}."
+            )
+        names = list(given.features) or list(self.encoders.by_view)
+        widths = {name: items.content.shape[1] for name, items in zip(names, sets, strict=True)}
+        as_given = Encoders({view: GivenEmbeddings(widths.get(view, 0)) for view in self.encoders.by_view})
+        return Export(self.predictor, as_given), given
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_clone__(self) -> Self:
+        return type(self)(self.predictor, self.encoders, self.base, self.cache)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self.__sklearn_clone__()
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return f"<shoreup classifier: {len(self.predictor.classes)} classes, of {self.encoders.main.takes}>"
+
+
+def load(path: str | Path, base: Any = None, *, cache: str | Path | None = None) -> Model:
+    """Open an exported model. If it corrects a fitted classifier of yours, pass that as `base`."""
+    export = Export.load(path)
+    return Model(export.predictor, export.encoders, base, None if cache is None else Path(cache).expanduser())
+
+
+def save(model: Model, path: str | Path) -> None:
+    """Write `learner.model`, `project.model` or a loaded model to a folder, as arrays and JSON.
+
+    A classifier of your own that the learner started from is not saved with it: pass it to `load` again.
+    """
+    if not isinstance(model, Model):
+        raise ShoreupError(f"save takes a model, such as learner.model, not a {type(model).__name__}.")
+    Export(model.predictor, model.encoders).save(path)
