@@ -91,6 +91,33 @@ def test_a_pipeline_that_cannot_be_followed_is_refused(bert, texts):
         choose_encoder(texts, name=str(bert[0])).encode(texts)
 
 
+@pytest.mark.parametrize(
+    ("general", "dense", "cause"),
+    [
+        ({"prompts": {"query": "query: "}, "default_prompt_name": "query"}, {}, "default prompt"),
+        ({"truncate_dim": 8}, {}, "truncate_dim"),
+        ({"prompts": {"query": "query: "}, "default_prompt_name": None}, {"use_residual": True}, "uses a residual"),
+    ],
+)
+def test_settings_that_would_be_dropped_are_refused(bert, texts, general, dense, cause):
+    describe_pipeline(bert[0], Dense=dense)
+    (bert[0] / "config_sentence_transformers.json").write_text(json.dumps(general))
+    with pytest.raises(ShoreupError, match=cause):
+        choose_encoder(texts, name=str(bert[0]))
+
+
+def test_offline_a_file_that_is_not_cached_is_not_taken_for_absent(bert, texts, tmp_path, monkeypatch):
+    from huggingface_hub import constants
+
+    shutil.copytree(bert[0], tmp_path / "hub/models--own--bert/snapshots" / (revision := "a" * 40))
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    encoder = restore_encoder({"type": "text-network", "model": "own/bert", "revision": revision})
+    assert encoder.settings("config.json")["model_type"] == "bert"
+    with pytest.raises(ShoreupError, match="listing"):
+        encoder.encode(texts)
+
+
 def test_code_that_comes_with_a_model_is_not_run(bert, texts):
     folder = bert[0]
     mapping = {"AutoConfig": "own.Config", "AutoModel": "own.Model"}

@@ -82,8 +82,10 @@ def test_an_empty_row_keeps_its_place_and_is_never_asked_about():
 def test_a_hugging_face_data_set_brings_its_images_and_class_names(tmp_path):
     datasets = pytest.importorskip("datasets")
     paths, labels = pictures(tmp_path, 18, 1)
-    data = datasets.Dataset.from_dict({"image": list(map(str, paths)), "label": labels})
-    data = data.cast_column("image", datasets.Image()).class_encode_column("label")
+    features = datasets.Features(image=datasets.Image(), label=datasets.ClassLabel(names=["owl", "cat", "dog"]))
+    columns = features.encode_batch({"image": list(map(str, paths)), "label": labels})
+    rows = datasets.table.InMemoryTable.from_pydict(columns, schema=features.arrow_schema)
+    data = datasets.Dataset(rows, fingerprint="pictures")
     model = Learner(data, None, data.remove_columns("label"), encoder="pixels").model
     assert model.predict(data).tolist() == model.predict(paths).tolist() == labels
 

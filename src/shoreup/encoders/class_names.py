@@ -1,7 +1,7 @@
 """Class names in the space of an encoder's vectors, as in zero-shot classification."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from shoreup.encoders.text import TextEncoder
 from shoreup.readers import Items, RowNumbers
 
 _DUAL_ENCODERS = ("clip", "siglip", "siglip2")
+_PROMPT = "a photo of a {}."
 _PROMPTS_AT_ONCE = 64
 
 
@@ -44,13 +45,17 @@ def name_prompts(encoder: Encoder, classes: Sequence[object]) -> tuple[Encoder, 
     """An encoder and the texts from which it makes one vector for each class. None if `encoder` cannot read names."""
     texts = [str(name).replace("_", " ") for name in classes]
     if isinstance(encoder, ImageEncoder) and _has_text_tower(encoder):
-        encoder, texts = TextTower(**asdict(encoder)), [f"a photo of a {text}." for text in texts]
+        encoder, texts = TextTower(encoder.model, encoder.revision, encoder.digest), [_PROMPT.format(t) for t in texts]
     elif not isinstance(encoder, TextEncoder):
         return None
     return encoder, Items("text", Path("classes"), RowNumbers(range(len(texts))), np.array(texts, object))
 
 
 def _has_text_tower(encoder: ImageEncoder) -> bool:
+    """A classifier that was fine-tuned from such a network has lost its text half."""
     with loading(encoder.model):
-        is_dual = encoder.settings("config.json").get("model_type") in _DUAL_ENCODERS
+        config = encoder.settings("config.json")
+        is_dual = config.get("model_type") in _DUAL_ENCODERS and "Classification" not in str(
+            config.get("architectures")
+        )
         return is_dual and encoder.file("tokenizer_config.json") is not None

@@ -47,15 +47,18 @@ class Pretrained(Encoder):
 
     def file(self, name: str) -> Path | None:
         """One of the model's files, fetched if need be. None if the model has no such file."""
-        folder = self.model
-        if self.revision is not None:
-            from huggingface_hub import snapshot_download, try_to_load_from_cache
+        if self.revision is None:
+            return path if (path := Path(self.model, name)).is_file() else None
+        from huggingface_hub import get_cached_repo_tree, snapshot_download, try_to_load_from_cache
+        from huggingface_hub.utils import disable_progress_bars
 
-            if isinstance(cached := try_to_load_from_cache(self.model, name, revision=self.revision), str):
-                return Path(cached)
-            # Asking for the one file would not tell its absence from a network fault, on a mirror or offline.
+        if isinstance(cached := try_to_load_from_cache(self.model, name, revision=self.revision), str):
+            return Path(cached)
+        with disable_progress_bars():
             folder = snapshot_download(self.model, revision=self.revision, allow_patterns=["config.json", name])
-        return path if (path := Path(folder, name)).is_file() else None
+        # Offline, a file may only be missing from the cache. The hub's list tells, and raises if it was never fetched.
+        listed = {file.path for file in get_cached_repo_tree(self.model, revision=self.revision)}
+        return Path(folder, name) if name in listed else None
 
     def settings(self, name: str) -> Any:
         path = self.file(name)

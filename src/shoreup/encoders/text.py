@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,6 +23,26 @@ _POOLING = {"cls_token": "cls", "mean_tokens": "mean", "max_tokens": "max", "las
 class TextEncoder(Pretrained):
     type = "text-network"
     takes = "text"
+
+    @classmethod
+    def locate(cls, name: str) -> Self:
+        """Settings that would change the vectors are refused here, so that stored models go on as they were."""
+        encoder = super().locate(name)
+        with loading(name):
+            general = encoder.settings("config_sentence_transformers.json") or {}
+            modules = [module for module in encoder.settings("modules.json") or [] if module["type"].endswith("Dense")]
+            layers = [encoder.settings(f"{module['path']}/config.json") or {} for module in modules]
+        found = {
+            "a default prompt": (general.get("prompts") or {}).get(general.get("default_prompt_name")),
+            "truncate_dim": general.get("truncate_dim"),
+            "a residual layer": any(layer.get("use_residual") for layer in layers),
+            "a layer on each token": any(
+                layer.get("module_input_name") not in (None, "sentence_embedding") for layer in layers
+            ),
+        }
+        if used := [what for what, value in found.items() if value]:
+            raise _unsupported(encoder, " and ".join(used))
+        return encoder
 
     def _encode(self, items: Items) -> tuple[np.ndarray, dict[int, str]]:
         network = _load(self)
