@@ -1,7 +1,11 @@
 import json
+from base64 import b64decode
+from io import BytesIO
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
+from PIL import Image
 
 from shoreup.errors import ShoreupError
 from shoreup.exchange import Question, read_answers, write_label_studio
@@ -91,3 +95,24 @@ def test_a_dollar_in_a_class_is_not_a_variable(tmp_path):
     (tmp_path / "export.json").write_text(json.dumps([{"question": "q-a", "label": offered}]))
     assert "$" not in offered
     assert read_answers(tmp_path / "export.json", ["$5 bill", "coin"])[0][0].label == "$5 bill"
+
+
+def test_a_picture_that_no_browser_shows_travels_in_its_task(tmp_path):
+    grey = np.full((8, 8), 100, np.uint8)
+    pictures = {"a.tif": grey, "b.png": grey.astype(np.uint16) * 32, "c.png": grey}
+    for name, levels in pictures.items():
+        Image.fromarray(levels).save(tmp_path / name)
+    tasks, _, _ = written(tmp_path, [Question(name, name, None, {"path": str(tmp_path / name)}) for name in pictures])
+    *inline, linked = (task["data"]["image"] for task in tasks)
+    shown = [Image.open(BytesIO(b64decode(url.removeprefix("data:image/jpeg;base64,")))) for url in inline]
+    assert [image.getpixel((0, 0))[0] for image in shown] == pytest.approx([100, 199], abs=1)
+    assert linked.endswith("/c.png")
+
+
+def test_a_class_with_a_control_character_comes_back(tmp_path):
+    classes = ["a\x01b", "c"]
+    write_label_studio(tmp_path / "tasks.json", [Question("q", "1")], classes)
+    choice = next(ElementTree.parse(tmp_path / "tasks.xml").iter("Choice")).get("value")
+    (tmp_path / "done.json").write_text(json.dumps([{"data": {"question": "q"}, "annotations": [annotation(choice)]}]))
+    answers, problems = read_answers(tmp_path / "done.json", classes)
+    assert ([answer.label for answer in answers], problems) == (classes[:1], [])

@@ -72,3 +72,18 @@ def test_features_come_in_the_items_order(items, tmp_path):
     for name in ("f.npz", "f.npy", "f.csv"):
         features = read_features(tmp_path / name, items)
         assert (features.kind, features.ids, features.content.tolist()) == ("embeddings", items.ids, [[1, 2], [3, 4]])
+
+
+@pytest.mark.parametrize("classes", [None, ["a", "b"]])
+@pytest.mark.parametrize("cells", [("checked", "fine"), ("", "see 2"), ("", ""), ("3", "41"), ("0.5", "0.4")])
+def test_an_extra_column_is_left_out_and_named(items, classes, cells):
+    found = predictions(items, "id,a,extra,b\n007,0.9,{},0.1\n7,0.2,{},0.8\n".format(*cells), classes)
+    assert found.classes == ["a", "b"]
+    np.testing.assert_allclose(found.probabilities, [[0.9, 0.1], [0.2, 0.8]], atol=1e-6)
+    assert "'extra'" in found.notes[0]
+
+
+def test_remarks_beside_the_winner_and_a_class_too_many(items):
+    assert predictions(items, "id,label,score,note,by\n007,a,0.9,x,p\n7,b,0.8,,q\n").classes == ["a", "b"]
+    with pytest.raises(ShoreupError, match="no class: 'c'"):
+        predictions(items, "id,a,b,c\n007,0.5,0.4,0.1\n7,0.2,0.7,0.1\n", ["a", "b"])

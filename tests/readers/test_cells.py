@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from shoreup.readers import read_table
-from shoreup.readers.numbers import plain_numbers
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -18,6 +17,6 @@ def test_long_and_short_cells_survive_indexing(seed, tmp_path):
         csv.writer(file).writerows([["id", *"abcd"][: shape[1]], *rows])
     table, columns = read_table(tmp_path / "table.csv", ["id"]), rng.permutation(shape[1]).tolist()
     taken, expected = rng.integers(shape[0], size=20), np.array(rows, dtype=object)
-    assert plain_numbers(table, columns).tolist() == expected[:, columns].tolist()
+    assert table.cells[:, columns].tolist() == expected[:, columns].tolist()
     assert table.cells[taken].tolist() == expected[taken].tolist()
     assert table.cells[taken[:1]][:, columns].tolist() == expected[taken[:1]][:, columns].tolist()

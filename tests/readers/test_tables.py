@@ -1,6 +1,8 @@
 import csv
 import io
 import json
+import re
+from types import SimpleNamespace
 
 import duckdb
 import numpy as np
@@ -11,7 +13,7 @@ from hypothesis import strategies as st
 
 from shoreup.errors import ShoreupError
 from shoreup.limits import MAX_TEXT_CHARACTERS
-from shoreup.readers import Columns, read_items, read_table, require_columns
+from shoreup.readers import Columns, read_features, read_items, read_table, require_columns, text_encoding
 
 ROWS = [
     ["id", "text", "label"],
@@ -31,6 +33,11 @@ def separated(rows, **dialect):
 def read(tmp_path, text, name="data.csv", **columns):
     (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
     return read_items(tmp_path / name, Columns(**columns))
+
+
+def numbers(tmp_path, text):
+    items = read(tmp_path, text)
+    return read_features(items.path, items).content.tolist()
 
 
 def assert_is_the_sample(items):
@@ -88,11 +95,29 @@ def test_a_windows_code_page(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "encoding"), [("Где моя карта", "cp1251"), ("أين بطاقتي", "cp1256"), ("Już zapłaciłem", "cp1250")]
+    ("text", "encoding"),
+    [("Где моя карта", "cp1251"), ("أين بطاقتي", "cp1256"), ("příjem", "windows-1250"), ("支払い", "shift_jis")],
 )
-def test_another_code_page_is_refused_and_not_garbled(tmp_path, text, encoding):
-    with pytest.raises(ShoreupError, match="Save it as CSV UTF-8"):
-        read(tmp_path, f"text\n{text}\n".encode(encoding))
+def test_a_code_page_can_be_named_and_leaves_unicode_alone(tmp_path, text, encoding):
+    with text_encoding(encoding):
+        for saved_as in (encoding, "utf-8", "utf-8-sig", "utf-16"):
+            items = read(tmp_path, f"text\n{text}\n".encode(saved_as))
+            assert (items.content.tolist(), items.notes) == ([text], ())
+
+
+def test_an_assumed_code_page_is_said(tmp_path, monkeypatch):
+    czech = "text\npříjem\n".encode("cp1250")
+    monkeypatch.setattr("shoreup.readers.decoding.sys", SimpleNamespace(platform="linux"))
+    assert re.search("read as cp1252.*--encoding", read(tmp_path, czech).notes[0])
+    with pytest.raises(ShoreupError, match="--encoding"):
+        read(tmp_path, "text\nchuť\n".encode("cp1250"))
+    monkeypatch.setattr("shoreup.readers.decoding.sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr("locale.getencoding", lambda: "cp1250")
+    items = read(tmp_path, czech)
+    assert items.content.tolist() == ["příjem"]
+    assert "read as cp1250" in items.notes[0]
+    with pytest.raises(ShoreupError, match="no encoding 'czech'"), text_encoding("czech"):
+        pass
 
 
 @pytest.mark.parametrize(
@@ -130,7 +155,6 @@ def test_any_text_survives(tmp_path_factory, texts, separator):
         ("1.5,2.5\n3.5,4.5\n", "Add a row of column names"),
         ("id,text\n", "no rows"),
         ("", "is empty"),
-        ('a,b\n"1,234",2\n"5,678",3\n', "row 2, column 'a': '1,234' could be 1234 or 1.234"),
         pytest.param(f"id,text\n1,{'a ' * MAX_TEXT_CHARACTERS}\n", "row 2: the text has 1,999,999", id="long"),
     ],
 )
@@ -156,15 +180,19 @@ def test_a_missing_or_damaged_file_is_the_users_mistake(tmp_path, name):
         "1.234,5;0,25\n-2.000;3",
         "1\u00a0234,5;25 %\n−2 000;３",
         "$1,234.50;25%\n-$2,000;3e0",
+        "1234.5;0.25\n(2,000);3",
+        "1234,5;0,25\n2.000-;3",
         "1234.5;0.25\n-2000;3\nTotal;3.25",
     ],
 )
 def test_numbers_in_any_spelling(tmp_path, rows):
-    assert read(tmp_path, f"a;b\n{rows}\n").content.astype(float).tolist() == [[1234.5, 0.25], [-2000, 3]]
+    assert numbers(tmp_path, f"a;b\n{rows}\n") == [[1234.5, 0.25], [-2000, 3]]
 
 
 def test_another_column_settles_an_ambiguous_number(tmp_path):
-    assert read(tmp_path, "a;b;c\n1,234;0,5;1.500\n").content.astype(float).tolist() == [[1.234, 0.5, 1500]]
+    assert numbers(tmp_path, "a;b;c\n1,125;0,5;1.500\n") == [[1.125, 0.5, 1500]]
+    with pytest.raises(ShoreupError, match=r"column 'a': '1,234' could be 1234 or 1\.234"):
+        numbers(tmp_path, 'a,b\n"1,234",2\n"5,678",3\n')
 
 
 def test_special_columns_are_never_features_and_never_shown(tmp_path):
@@ -192,6 +220,8 @@ def test_digests_follow_content_alone(tmp_path):
     first = read(tmp_path, "id,a,b,label\n1,1,x,p\n2,1,x,q\n3,2,x,p\n").digests()
     assert first[0] == first[1] != first[2]
     assert read(tmp_path, "b;a\nx;2\n").digests()[0] == first[2]
+    plain = read(tmp_path, "a,b\n1600,0.5\n2.125,3\n").digests()
+    assert np.array_equal(read(tmp_path, "a;b\n1.600;0,5\n2,125;3\n")[[1, 0]].digests(), plain[::-1])
 
 
 def test_rows_are_numbered_as_in_a_spreadsheet(tmp_path):
@@ -204,7 +234,47 @@ def test_a_table_past_the_limit_is_refused_unread(tmp_path, monkeypatch):
     book.active.append(["a" * 30_000, "b" * 30_000])
     book.save(tmp_path / "packed.xlsx")
     (tmp_path / "long.csv").write_text("a\n" * 30_000)
-    monkeypatch.setattr("shoreup.readers.formats.MAX_TABLE_BYTES", 50_000)
+    monkeypatch.setattr("shoreup.readers.decoding.MAX_TABLE_BYTES", 50_000)
     for name in ("packed.xlsx", "long.csv"):
         with pytest.raises(ShoreupError, match="limit for a table is 50,000"):
             read_table(tmp_path / name)
+
+
+def parquet(path, query):
+    path.parent.mkdir(exist_ok=True)
+    duckdb.sql(query).write_parquet(str(path))
+    return read_items(path)
+
+
+def test_parquet_means_what_it_stores(tmp_path):
+    rows = "(1, 7, 0, 'é'), (2, 8, 1, 'b'), (3, 9, 'nan'::DOUBLE, 'c')"
+    query = f"SELECT i::DOUBLE id, m AS month, y::DOUBLE AS label, encode(c) c FROM (VALUES {rows}) t(i, m, y, c)"
+    items = parquet(tmp_path / "month=3/rows.parquet", query)
+    assert (items.ids, items.labels.tolist()) == (["1", "2", "3"], ["0", "1", ""])
+    assert (items.features, items.content.tolist()) == (("month", "c"), [["7", "é"], ["8", "b"], ["9", "c"]])
+    assert read(tmp_path, '{"a": 1, "label": 2.0}\n{"a": 1, "label": 2.5}', "a.jsonl").labels.tolist() == ["2", "2.5"]
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "parquet", "csv"])
+def test_a_label_in_a_list(tmp_path, suffix):
+    def saved(*labels):
+        if suffix == "csv":
+            return read(tmp_path, separated([["text", "label"], *(["t", str(label)] for label in labels)]))
+        (tmp_path / "a.jsonl").write_text("".join(json.dumps({"text": "t", "label": x}) + "\n" for x in labels))
+        if suffix == "jsonl":
+            return read_items(tmp_path / "a.jsonl")
+        return parquet(tmp_path / "a.parquet", f"FROM read_json('{tmp_path / 'a.jsonl'}')")
+
+    assert saved(["a, b"], ["it's"], [], ["é", "é"]).labels.tolist() == ["a, b", "it's", "", "é"]
+    with pytest.raises(ShoreupError, match=r"row \d: the label is \[.a., .b.\].*one class"):
+        saved(["a"], ["a", "b"])
+    with pytest.raises(ShoreupError, match="one class"):
+        saved({"name": "a"}, {"name": "b"})
+    if suffix != "csv":
+        assert saved([3], [4]).labels.tolist() == ["3", "4"]
+        with pytest.raises(ShoreupError, match="one class"):
+            saved([3], [3, 4])
+
+
+def test_a_range_may_name_a_class(tmp_path):
+    assert read(tmp_path, 'a,label\n1,"[0, 10]"\n2,[other]\n').labels.tolist() == ["[0, 10]", "[other]"]

@@ -34,6 +34,10 @@ class Encoder(ABC):
         """What the user should be told about the choices that were made for them."""
         return ()
 
+    def review(self, items: Items) -> list[str]:
+        """Notes about a whole input, before it is encoded. Stop if some part of every item cannot be read."""
+        return []
+
     def spec(self) -> dict[str, Any]:
         return {"type": self.type, **asdict(self)}
 

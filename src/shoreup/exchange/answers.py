@@ -6,20 +6,17 @@ from difflib import get_close_matches
 from typing import Literal
 
 from shoreup.errors import some
+from shoreup.exchange.questions import without_controls
 from shoreup.models.answers import NONE_LABEL
 from shoreup.names import Names, fold
+from shoreup.readers.truth import truth_of
 
 NO_CLASS = NONE_LABEL
 
 Reply = Literal["yes", "no", "skip"]
 
-# A spreadsheet saves TRUE and FALSE in its own language.
-_SPELLINGS: dict[Reply, str] = {
-    "yes": "yes y true t 1 1.0 1,0 ✓ ✔ ✅ wahr vrai verdadero vero verdadeiro waar истина ja oui sí si sim",
-    "no": "no n false f 0 0.0 0,0 ✗ ✘ ❌ falsch faux falso onwaar ложь nein non não nee",
-    "skip": "skip skipped ? unsure",
-}
-_REPLIES = {spelling: reply for reply, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+_REPLIES: dict[bool | None, Reply] = {True: "yes", False: "no"}
+_SKIPS = ("skip", "skipped", "?", "unsure")
 
 
 @dataclass(frozen=True)
@@ -75,6 +72,7 @@ class _Interpreter:
     def __init__(self, classes: Sequence[str], allow_new: bool) -> None:
         self.classes = [str(name) for name in classes]
         self.names = Names([*self.classes, NO_CLASS])
+        self.as_written = {fold(without_controls(name)): name for name in self.classes if not name.isprintable()}
         self.allow_new = allow_new
         self.new: dict[str, str] = {}
 
@@ -83,7 +81,7 @@ class _Interpreter:
             raise ValueError(
                 f"it has the answer {entry.label or entry.answer!r:.40} and no question. Restore that cell."
             )
-        reply = _REPLIES.get(fold(entry.answer).rstrip("!\ufe0f"))
+        reply = "skip" if fold(entry.answer).rstrip("!") in _SKIPS else _REPLIES.get(truth_of(entry.answer))
         if entry.answer and reply is None:
             hint = "A class goes in the label column." if self._class(entry.answer) else "Write one of those."
             raise ValueError(f"the answer {entry.answer!r:.40} is not yes, no or skip. {hint}")
@@ -100,12 +98,12 @@ class _Interpreter:
         return Answer(entry.place, entry.key.lower(), reply, label, focus)
 
     def _class(self, typed: str) -> str | None:
-        return self.names.find(typed) or self.names.find(typed.removeprefix("'"))
+        return self.names.find(typed) or self.names.find(typed.removeprefix("'")) or self.as_written.get(fold(typed))
 
     def _new_class(self, typed: str) -> str:
         if fold(typed) == "none":
             return NO_CLASS
-        if _REPLIES.get(fold(typed)) and typed.lower() in ("yes", "no", "y", "n"):
+        if typed.lower() in ("yes", "no", "y", "n"):
             raise ValueError(f"the label {typed!r} is not a class. Yes and no go in the answer column.")
         if self.allow_new:
             return self.new.setdefault(fold(typed), typed)

@@ -2,7 +2,9 @@
 
 import json
 import os
+from base64 import b64encode
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -10,13 +12,16 @@ from xml.etree import ElementTree
 
 from shoreup.errors import ShoreupError
 from shoreup.exchange.answers import NO_CLASS, Entry
-from shoreup.exchange.questions import Question
-from shoreup.readers.formats import cell_text, parse_json, read_text
+from shoreup.exchange.questions import Question, without_controls
+from shoreup.readers.decoding import read_text
+from shoreup.readers.formats import cell_text, parse_json
+from shoreup.readers.images import UnreadableImage, as_jpeg, browsers_show
 from shoreup.store.files import replacing
 
 # No key of a task's data may be `id`, `answer` or `label`: flat exports would mix it up with Label Studio's own.
 _CONTROLS = ("answer", "label")
 _LONGEST_VISIBLE_LIST = 12
+_INLINE_PIXELS = 900
 
 
 def write_label_studio(
@@ -62,10 +67,18 @@ def _data(question: Question, storage: Path | None, audit: bool) -> dict[str, st
     data = {"question": question.key, "item_id": question.id, "class": focus}
     data["prompt"] = f"Is this {focus}?" if focus else "Which class is this?"
     if storage:
-        image = Path(os.path.abspath(question.shown["path"])).relative_to(storage.parent)  # noqa: PTH100
-        return data | {"image": f"/data/local-files/?d={quote(image.as_posix())}"}
+        return data | {"image": _image_address(question.shown["path"], storage)}
     cells = "\n".join(f"{name}: {cell}" for name, cell in question.shown.items())
     return data | {"text": question.shown.get("text") or cells or question.id}
+
+
+def _image_address(path: str, storage: Path) -> str:
+    """A picture that a browser cannot show, such as a TIFF, travels inside its task as a JPEG."""
+    if not browsers_show(path):
+        with suppress(UnreadableImage):
+            return "data:image/jpeg;base64," + b64encode(as_jpeg(path, _INLINE_PIXELS)).decode()
+    image = Path(os.path.abspath(path)).relative_to(storage.parent)  # noqa: PTH100
+    return f"/data/local-files/?d={quote(image.as_posix())}"
 
 
 def _config(classes: Sequence[str], images: bool, yes_no: bool, only_yes_no: bool) -> str:
@@ -82,7 +95,7 @@ def _config(classes: Sequence[str], images: bool, yes_no: bool, only_yes_no: boo
         choices = ElementTree.SubElement(view, "Choices", attributes, required=str(required).lower())
         for value in values:
             # Label Studio takes $ for a variable. The full-width sign is matched back to it, like any other spelling.
-            ElementTree.SubElement(choices, "Choice", value=str(value).replace("$", "＄"))
+            ElementTree.SubElement(choices, "Choice", value=without_controls(str(value)).replace("$", "＄"))
 
     if yes_no:
         add_choices("answer", ["yes", "no"], required=only_yes_no)
@@ -95,7 +108,7 @@ def _config(classes: Sequence[str], images: bool, yes_no: bool, only_yes_no: boo
 def read_export(path: Path) -> list[Entry]:
     """The JSON or JSON-MIN export. Predictions and drafts are never answers."""
     try:
-        tasks = parse_json(read_text(path), str(path))
+        tasks = parse_json(read_text(path)[0], str(path))
     except OSError as error:
         raise ShoreupError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     try:

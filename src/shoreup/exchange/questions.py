@@ -1,7 +1,10 @@
 """What is put to a person."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+
+CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # XML cannot hold these
 
 
 @dataclass(frozen=True)
@@ -13,3 +16,7 @@ class Question:
     focus: str | None = None
     shown: Mapping[str, str] = field(default_factory=dict)
     suggestion: str | None = None
+
+
+def without_controls(text: str) -> str:
+    return CONTROL.sub(" ", text)

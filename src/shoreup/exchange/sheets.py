@@ -9,24 +9,24 @@ from typing import Any
 
 from shoreup.errors import ShoreupError
 from shoreup.exchange.answers import NO_CLASS
-from shoreup.exchange.questions import Question
+from shoreup.exchange.questions import CONTROL, Question, without_controls
 from shoreup.names import fold
 from shoreup.store.files import replacing
 
 _RESERVED = ("question", "id", "class", "answer", "label", "suggestion", "annotation id")
 _CELL_CHARACTERS = 32_000  # Excel refuses a little more
 _SHOWN_COLUMNS = 250
-_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_NEEDS_ESCAPE = re.compile(rf"{CONTROL.pattern}|_(?=x[0-9A-Fa-f]{{4}}(_|{CONTROL.pattern}))")
 _FORMULA = re.compile(r"\s*(?![+-]?[\d.]+(e[+-]?\d+)?\Z)[=+\-@]", re.IGNORECASE)
 
 
 def write_sheet(path: str | Path, questions: Sequence[Question], classes: Sequence[str], audit: bool = False) -> None:
     """Write .csv, .tsv or .xlsx. An audit's sheet asks for the true class alone, and suggests nothing."""
     path = Path(path).expanduser()
-    rows = [[_CONTROL.sub(" ", cell[:_CELL_CHARACTERS]) for cell in row] for row in _rows(questions, audit)]
+    rows = [[cell[:_CELL_CHARACTERS] for cell in row] for row in _rows(questions, audit)]
     suffix = path.suffix.lower()
     if suffix == ".xlsx":
-        content = _workbook(rows, [_CONTROL.sub(" ", str(name)) for name in classes])
+        content = _workbook(rows, list(map(str, classes)))
     elif suffix in (".csv", ".tsv"):
         content = _separated(rows, "," if suffix == ".csv" else "\t", classes)
     else:
@@ -55,7 +55,7 @@ def _separated(rows: list[list[str]], separator: str, classes: Sequence[str]) ->
         # Quotes also keep a cell whole where the spreadsheet splits at semicolons and tabs as well.
         splits = any(mark in cell for cell in row for mark in ";\t")
         writer = csv.writer(buffer, delimiter=separator, quoting=csv.QUOTE_ALL if splits else csv.QUOTE_MINIMAL)
-        writer.writerow(f"'{cell}" if _FORMULA.match(cell) else cell for cell in row)
+        writer.writerow(f"'{cell}" if _FORMULA.match(cell) else cell for cell in map(without_controls, row))
     text = buffer.getvalue()
     return text.encode("utf-8" if text.isascii() and "".join(classes).isascii() else "utf-8-sig")
 
@@ -103,7 +103,12 @@ def _fill(sheet: Any, rows: list[list[str]]) -> None:
     """Every cell is text, so that 007 stays 007 and =1+1 stays =1+1."""
     for row_number, row in enumerate(rows, 1):
         for column_number, text in enumerate(row, 1):
-            cell = sheet.cell(row_number, column_number, text or None)
+            cell = sheet.cell(row_number, column_number, _escaped(text) or None)
             cell.number_format = "@"
             if text:
                 cell.data_type = "s"
+
+
+def _escaped(text: str) -> str:
+    """In xlsx, _x0001_ stands for a character by its number. So a text that looks like that has its _ escaped."""
+    return _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)

@@ -1,6 +1,7 @@
 """Files as people save them, turned into items: ids, content, and perhaps labels and groups."""
 
 from shoreup.readers.attached import Predictions, read_features, read_predictions
+from shoreup.readers.decoding import text_encoding
 from shoreup.readers.embeddings import Shards
 from shoreup.readers.images import open_image
 from shoreup.readers.items import Columns, Items, RowNumbers, require_columns
@@ -20,4 +21,5 @@ __all__ = [
     "read_predictions",
     "read_table",
     "require_columns",
+    "text_encoding",
 ]

@@ -6,7 +6,6 @@ import numpy as np
 
 if TYPE_CHECKING:
     from PIL.Image import Image
-    from PIL.ImageFile import ImageFile
 
 _WHITES = (255, 1023, 4095, 16383, 65535)  # of 8, 10, 12, 14 and 16 bits
 _OVERSHOOT = 1.5  # resampling and sharpening push floats past white
@@ -14,12 +13,12 @@ _OTHER_BYTE = {"B": "L", "L": "B", "N": "B" if np.little_endian else "L"}
 _BITS_PER_SAMPLE, _PHOTOMETRIC, _MAX_SAMPLE_VALUE = 258, 262, 281  # TIFF tags
 
 
-def is_deep(image: "ImageFile") -> bool:
+def is_deep(image: "Image") -> bool:
     """To be asked before the pixels are loaded."""
     return image.mode.startswith(("I", "F")) or _raw_mode(image).startswith(("RGB;16", "RGBA;16", "RGBX;16"))
 
 
-def load_in_eight_bits(image: "ImageFile", file: IO[bytes]) -> "Image":
+def load_in_eight_bits(image: "Image", file: IO[bytes] | None = None) -> "Image":
     from PIL import Image
 
     deep, raw_mode = is_deep(image), _raw_mode(image)
@@ -29,7 +28,7 @@ def load_in_eight_bits(image: "ImageFile", file: IO[bytes]) -> "Image":
     levels = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
     in_colour = levels.ndim == 3
     if in_colour:
-        if levels[..., :3].max() > _WHITES[-2] // 256 or raw_mode[-1] not in _OTHER_BYTE:
+        if file is None or levels[..., :3].max() > _WHITES[-2] // 256 or raw_mode[-1] not in _OTHER_BYTE:
             return image
         levels = 256 * levels[..., :3] + _low_bytes(file, str(image.format), raw_mode)[..., :3]
     tags = getattr(image, "tag_v2", {})
@@ -42,8 +41,8 @@ def load_in_eight_bits(image: "ImageFile", file: IO[bytes]) -> "Image":
     return result
 
 
-def _raw_mode(image: "ImageFile") -> str:
-    arguments = image.tile[0].args if image.tile else ""
+def _raw_mode(image: "Image") -> str:
+    arguments = tiles[0].args if (tiles := getattr(image, "tile", None)) else ""
     return str(arguments[0] if isinstance(arguments, tuple) and arguments else arguments)
 
 

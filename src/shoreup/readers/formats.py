@@ -3,60 +3,47 @@
 import csv
 import io
 import json
-import re
-import warnings
-import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from shoreup.errors import ShoreupError
-from shoreup.limits import MAX_TABLE_BYTES
+from shoreup.readers.decoding import check_size
 
 Rows = Iterator[tuple[int, list[str]]]
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_NOT_WESTERN = re.compile(r"\x00|[¡-ÿ]{4}|[a-z][³¹¿][a-z]")  # what other code pages turn into
+_FRACTIONS = ("DOUBLE", "FLOAT", "DECIMAL")
 _SAMPLE_LINES = 200
 _NO_SEPARATOR = "\x1f"
 
 
-def check_size(path: Path, size: int) -> None:
-    if size > MAX_TABLE_BYTES:
-        raise ShoreupError(
-            f"{path} holds {size:,} bytes, and the limit for a table is {MAX_TABLE_BYTES:,}. "
-            "Use a sample of it, or give embeddings as .npy files, which may be of any size."
-        )
-
-
-def read_text(path: Path) -> str:
-    from charset_normalizer import from_bytes
-
-    check_size(path, path.stat().st_size)
-    # Given a real sample to judge by, it takes one small UTF-8 file in ten for a code page. So it gets none.
-    matches = from_bytes(path.read_bytes(), steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
-    decoded = matches.best()
-    if decoded is None or (decoded.encoding == "cp1252" and _NOT_WESTERN.search(str(decoded))):
-        raise ShoreupError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8, or as .xlsx.")
-    return str(decoded).removeprefix("\ufeff")
+class Float(str):
+    """A cell that its file stores as a number, so that a point in it is a decimal point."""
 
 
 def parse_json(text: str, place: str) -> Any:
     """Numbers stay as they were written, so that an id such as 1E5 or 1.10 is unchanged."""
     try:
-        return json.loads(text, parse_int=str, parse_float=str, parse_constant=str)
+        return json.loads(text, parse_int=str, parse_float=Float, parse_constant=Float)
     except (json.JSONDecodeError, RecursionError) as error:
         raise ShoreupError(f"{place} is not valid JSON: {error}. Export the file again.") from None
 
 
 def cell_text(value: object) -> str:
-    if isinstance(value, str):
-        return value.encode(errors="replace").decode()  # JSON can hold half of an emoji
+    """A list of one value is that value. A longer one, or an object, is its JSON."""
+    if isinstance(value, Float):
+        return value
+    if isinstance(value, str):  # JSON and xlsx can hold the halves of an emoji, or just one
+        return value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     if value is None:
         return ""
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else Float(value)
+    if isinstance(value, list) and len(value) <= 1:
+        return cell_text(value[0]) if value else ""
+    if isinstance(value, list | dict):
+        return cell_text(json.dumps(value, ensure_ascii=False, default=str))
     return str(value)
 
 
@@ -103,44 +90,8 @@ def _quotes_pair_up(lines: list[str], dialect: dict[str, Any]) -> bool:
     return True
 
 
-def workbook_sheets(path: Path) -> Iterator[Rows]:
-    """The visible sheets of an xlsx file. A formula gives the value that was saved with it."""
-    import openpyxl
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            check_size(path, sum(member.file_size for member in archive.infolist()))
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions that are of no use here
-            book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
-    except ShoreupError:
-        raise
-    except Exception as error:  # a damaged archive fails in many ways
-        raise _damaged_workbook(path, error) from None
-    for sheet in book.worksheets:
-        if sheet.sheet_state == "visible":
-            yield _sheet_rows(path, sheet)
-
-
-def _sheet_rows(path: Path, sheet: Any) -> Rows:
-    from openpyxl.utils.escape import unescape
-
-    sheet.reset_dimensions()  # some programs record them wrongly
-    try:
-        for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
-            yield number, [cell_text(unescape(value) if isinstance(value, str) else value) for value in row]
-    except Exception as error:
-        raise _damaged_workbook(path, error) from None
-
-
-def _damaged_workbook(path: Path, error: Exception) -> ShoreupError:
-    return ShoreupError(
-        f"{path} does not open as a workbook ({error}). Save it again as .xlsx or CSV, with no password."
-    )
-
-
-def json_rows(path: Path) -> Rows:
+def json_rows(path: Path, text: str) -> Rows:
     """JSON Lines, or one JSON list of objects. The keys come first, as row 0."""
-    text = read_text(path)
     if text.lstrip().startswith("["):
         records = list(enumerate(parse_json(text, str(path)), 1))
     else:
@@ -156,7 +107,7 @@ def json_rows(path: Path) -> Rows:
 
 
 def parquet_rows(path: Path) -> Rows:
-    """The column names come first, as row 0."""
+    """The column names come first, as row 0. That of a column of fractions is a `Float`."""
     import glob
 
     import duckdb
@@ -164,10 +115,21 @@ def parquet_rows(path: Path) -> Rows:
     check_size(path, path.stat().st_size)
     try:
         with duckdb.connect() as database:
-            result = database.execute("SELECT COLUMNS(*)::VARCHAR FROM read_parquet(?)", [glob.escape(str(path))])
-            yield 0, [column[0] for column in result.description]
+            # With hive partitioning, a folder named month=3 would replace the column month.
+            file, pattern = "read_parquet(?, hive_partitioning = false)", [glob.escape(str(path))]
+            columns = [column[:2] for column in database.execute(f"DESCRIBE FROM {file}", pattern).fetchall()]
+            yield 0, [Float(name) if kind.startswith(_FRACTIONS) else name for name, kind in columns]
+            texts = (_as_text(kind).format(f"#{number}") for number, (_, kind) in enumerate(columns, 1))
+            result = database.execute(f"SELECT {', '.join(texts)} FROM {file}", pattern)
             records = (record for chunk in iter(lambda: result.fetchmany(10_000), []) for record in chunk)
             for number, record in enumerate(records, 1):
-                yield number, [cell or "" for cell in record]
+                yield number, [cell if type(cell) is str else cell_text(cell) for cell in record]
     except duckdb.Error as error:
         raise ShoreupError(f"{path} does not open as Parquet ({error}). Export it again.") from None
+
+
+def _as_text(kind: str) -> str:
+    """The SQL for a column of this kind. Some programs store text as bytes."""
+    if kind == "BLOB":
+        return "coalesce(try(decode({0})), {0}::VARCHAR)"
+    return "{0}::VARCHAR[]" if kind.endswith("]") else "{0}::VARCHAR"

@@ -27,22 +27,19 @@ def open_image(path: "str | Path | Image", at_least: int | None = None) -> "Imag
 
     With `at_least`, a large JPEG is decoded faster, at a fraction of its size that leaves both sides that long.
     """
-    from PIL import Image, ImageOps, UnidentifiedImageError
+    from PIL import Image, UnidentifiedImageError
 
     too_large = f"it has more than {MAX_IMAGE_PIXELS:,} pixels"
     try:
         if isinstance(path, Image.Image):
-            return _as_rgb(ImageOps.exif_transpose(path))
+            return _as_shown(load_in_eight_bits(path.copy()))
         with Path(path).open("rb") as file:
             image = Image.open(file, formats=_FORMATS)
             if image.width * image.height > MAX_IMAGE_PIXELS:
                 raise ValueError(too_large)
             if at_least:
                 image.draft(None, (at_least, at_least))
-            loaded = load_in_eight_bits(image, file)
-            with suppress(Exception):  # damaged metadata fails in many ways, and the pixels are good
-                ImageOps.exif_transpose(loaded, in_place=True)
-            return _as_rgb(loaded)
+            return _as_shown(load_in_eight_bits(image, file))
     except Image.DecompressionBombError:
         reason = too_large
     except UnidentifiedImageError:
@@ -78,9 +75,11 @@ class UnreadableImage(ShoreupError):
         self.reason = reason
 
 
-def _as_rgb(image: "Image") -> "Image":
-    from PIL import Image
+def _as_shown(image: "Image") -> "Image":
+    from PIL import Image, ImageOps
 
+    with suppress(Exception):  # damaged metadata fails in many ways, and the pixels are good
+        ImageOps.exif_transpose(image, in_place=True)
     if image.has_transparency_data:
         return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert("RGB")
     return image if image.mode == "RGB" else image.convert("RGB")

@@ -1,8 +1,8 @@
 """What every reader returns."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, overload
 
@@ -10,7 +10,9 @@ import numpy as np
 
 from shoreup.errors import ShoreupError, some
 from shoreup.names import Names
+from shoreup.readers.clues import Spelling
 from shoreup.readers.digests import digest_image, digest_text, digest_vectors
+from shoreup.readers.spelling import plain_cells
 
 Kind = Literal["images", "text", "table", "embeddings"]
 
@@ -66,6 +68,7 @@ class Items:
     features: tuple[str, ...] = ()
     header: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    spellings: Mapping[str, Spelling] = field(default_factory=dict)  # of the columns in `features`
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -99,7 +102,8 @@ class Items:
             digests = map(digest_text, self.content)
         else:
             by_name = np.argsort(self.features)
-            digests = map(digest_text, ("\x1f".join(row[by_name].tolist()) for row in self.content))
+            cells = plain_cells(self.content, [self.spellings.get(name, Spelling()) for name in self.features])
+            digests = map(digest_text, ("\x1f".join(row[by_name].tolist()) for row in cells))
         return np.fromiter(digests, np.uint64, len(self))
 
     def show(self, row: int) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +64,8 @@ def as_table(data: Any, name: str, n_rows: int | None = None) -> Table:
     cells = np.empty((n_rows, len(values)), TEXT)
     for position, column in enumerate(values.values()):
         cells[:, position] = _texts(column)
-    return Table(Path(name), tuple(key.strip() for key in values), cells, np.arange(n_rows))
+    typed = frozenset(key.strip() for key, column in values.items() if any(map(_is_fraction, column)))
+    return Table(Path(name), tuple(key.strip() for key in values), cells, np.arange(n_rows), typed=typed)
 
 
 def _has_columns(data: Any) -> bool:
@@ -101,6 +103,10 @@ def _named(feature: Any, column: list[Any]) -> list[Any]:
 
 def _texts(values: Iterable[Any]) -> list[str]:
     return ["" if isinstance(value, float) and value != value else cell_text(value).strip() for value in values]
+
+
+def _is_fraction(value: Any) -> bool:
+    return isinstance(value, float | np.floating | Decimal) and value == value
 
 
 def _holds_images(values: list[Any]) -> bool:

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from shoreup.errors import ShoreupError
+from shoreup.readers.decoding import read_text
 from shoreup.readers.embeddings import read_embeddings
 from shoreup.readers.folders import list_files, read_image_folder, read_image_list
-from shoreup.readers.formats import read_text
 from shoreup.readers.images import is_image_name
 from shoreup.readers.items import Columns, Items
 from shoreup.readers.rows import read_rows
@@ -41,8 +41,10 @@ def _read(path: Path, columns: Columns) -> Items:
         return read_embeddings(path)
     if is_image_name(path.name):
         return Items("images", path, [path.name], np.array([str(path.absolute())], object))
-    if suffix in (".txt", ".lst", ".list", "") and (listed := read_image_list(path, read_text(path))):
-        return listed
+    if suffix in (".txt", ".lst", ".list", ""):
+        text, notes = read_text(path)
+        if listed := read_image_list(path, text):
+            return replace(listed, notes=notes)
     if suffix in (".zip", ".tar", ".gz", ".tgz", ".xz", ".bz2", ".7z"):
         raise ShoreupError(f"{path} is an archive. Unpack it first.")
     if suffix in (".pkl", ".pickle", ".pt", ".pth", ".h5", ".hdf5", ".safetensors", ".feather", ".arrow"):

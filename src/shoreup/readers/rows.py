@@ -1,7 +1,7 @@
 """A table's rows as items: texts, paths of images, or numbers and categories."""
 
 import re
-from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,8 @@ from shoreup.names import fold
 from shoreup.readers.folders import locate_images
 from shoreup.readers.images import is_image_name
 from shoreup.readers.items import Columns, Items, Kind, RowNumbers, check_ids
-from shoreup.readers.numbers import plain_numbers
+from shoreup.readers.labels import read_labels
+from shoreup.readers.spelling import survey
 from shoreup.readers.tables import Table, read_table
 
 _IMAGE_COLUMNS = ("path", "file_name", "filename", "filepath", "file_path", "image", "image_path", "file")
@@ -33,9 +34,11 @@ def table_items(table: Table, columns: Columns) -> Items:
     """The table may come from a file or from a data frame."""
     path, names = table.path, columns.names()
     ids = table.column(names["id"])
-    labels, notes = _labels(table, names["label"])
+    labels, notes = read_labels(table, names["label"])
+    if labels is not None:
+        _check_lengths(table, labels, "label", MAX_NAME_CHARACTERS)
     kind: Kind
-    features: tuple[str, ...] = ()
+    kept: list[int] = []
     if (texts := table.column(names["text"])) is not None:
         _check_lengths(table, texts, "text", MAX_TEXT_CHARACTERS)
         kind, content = "text", np.array(texts, object)
@@ -45,7 +48,7 @@ def table_items(table: Table, columns: Columns) -> Items:
         # A column that is called "label" is never a feature, even when the classes are read from another one.
         special = {table.find(name) for name in (*names.values(), "label", "id")}
         kept = [i for i, name in enumerate(table.header) if i not in special and not _SAVED_INDEX.fullmatch(name)]
-        kind, content, features = "table", plain_numbers(table, kept), tuple(table.header[i] for i in kept)
+        kind, content = "table", table.cells[:, kept]
     if ids is not None:
         _check_lengths(table, ids, "id", MAX_NAME_CHARACTERS)
         check_ids(path, ids, table.row_numbers)
@@ -56,11 +59,12 @@ def table_items(table: Table, columns: Columns) -> Items:
         path,
         RowNumbers(range(len(content))) if ids is None else ids,
         content,
-        labels,
+        None if labels is None else np.array(labels, str),
         None if groups is None else np.array(groups, str),
-        features,
+        tuple(table.header[i] for i in kept),
         table.header,
         table.notes + notes,
+        spellings=survey(table, kept),
     )
 
 
@@ -72,7 +76,7 @@ def _without_total(table: Table) -> Table:
     if (table.cells == words[0]).sum() > 1:
         return table
     note = f"{table.path.name}: row {table.row_numbers[-1]} is a row of totals, and was left out."
-    return Table(table.path, table.header, table.cells[:-1], table.row_numbers[:-1], (*table.notes, note))
+    return replace(table, cells=table.cells[:-1], row_numbers=table.row_numbers[:-1], notes=(*table.notes, note))
 
 
 def _image_column(table: Table) -> list[str] | None:
@@ -81,22 +85,6 @@ def _image_column(table: Table) -> list[str] | None:
         if cells and 2 * sum(map(is_image_name, cells)) > len(cells):
             return cells
     return None
-
-
-def _labels(table: Table, column: str) -> tuple[np.ndarray | None, tuple[str, ...]]:
-    """`Cat` among many `cat` is one class, under its commonest spelling. The letters `A` and `a` are two."""
-    labels = table.column(column)
-    if labels is None:
-        return None, ()
-    _check_lengths(table, labels, "label", MAX_NAME_CHARACTERS)
-    commonest: dict[str, str] = {}
-    respelled = {}
-    for label, _ in Counter(labels).most_common():
-        if len(fold(label)) > 2 and commonest.setdefault(fold(label), label) != label:
-            respelled[label] = commonest[fold(label)]
-    changes = [f"{typed} as {meant}" for typed, meant in respelled.items()]
-    notes = (f"{table.path.name}: read the label {some(changes)}.",) if changes else ()
-    return np.array([respelled.get(label, label) for label in labels], str), notes
 
 
 def _check_lengths(table: Table, cells: list[str], role: str, limit: int) -> None:

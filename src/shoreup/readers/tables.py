@@ -1,8 +1,9 @@
 """The one place that reads a table: a header, and cells that are all text."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from statistics import median_high
@@ -13,23 +14,30 @@ from shoreup.errors import ShoreupError, some
 from shoreup.limits import MAX_FEATURES
 from shoreup.names import Names, fold
 from shoreup.readers import formats
+from shoreup.readers.decoding import read_text
+from shoreup.readers.workbooks import workbook_sheets
 
 TEXT = np.dtypes.StringDType()
 
 _GARBLED_MARK = "ï»¿"  # the byte-order mark, once a spreadsheet has taken it for text
+_FLOAT_TRACE = re.compile(r"(?<=\d)\.0+$|^-?nan$", re.IGNORECASE)
 _HEADER_SEARCH_ROWS = 60
 _CHUNK_CELLS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`cells` has no spaces around its texts and no empty rows. `row_numbers` count as a spreadsheet does."""
+    """`cells` has no spaces around its texts and no empty rows. `row_numbers` count as a spreadsheet does.
+
+    `typed` names the columns whose fractions the file stores as numbers, and not as text.
+    """
 
     path: Path
     header: tuple[str, ...]
     cells: np.ndarray
     row_numbers: np.ndarray
     notes: tuple[str, ...] = ()
+    typed: frozenset[str] = frozenset()
 
     def find(self, name: str) -> int | None:
         """The position of a column, whatever the letter case or spacing of its name."""
@@ -38,7 +46,12 @@ class Table:
 
     def column(self, name: str) -> list[str] | None:
         position = self.find(name)
-        return None if position is None else self.cells[:, position].tolist()
+        return None if position is None else self.names_in(position)
+
+    def names_in(self, position: int) -> list[str]:
+        """A column of ids, labels or the like. A whole number that is stored as a fraction is 3, and not 3.0."""
+        cells = self.cells[:, position].tolist()
+        return [_FLOAT_TRACE.sub("", cell) for cell in cells] if self.header[position] in self.typed else cells
 
 
 def read_table(path: str | Path, expected: Collection[str] = ()) -> Table:
@@ -52,18 +65,22 @@ def read_table(path: str | Path, expected: Collection[str] = ()) -> Table:
         path.stat()
         if suffix in (".xlsx", ".xlsm"):
             return _from_workbook(path, names)
-        if suffix in (".jsonl", ".ndjson", ".json", ".parquet", ".pq"):
-            rows = formats.parquet_rows(path) if suffix in (".parquet", ".pq") else formats.json_rows(path)
+        if suffix in (".parquet", ".pq"):
+            rows = formats.parquet_rows(path)
             return _collect(path, next(rows)[1], rows, ())
-        rows = formats.separated_rows(path, formats.read_text(path), names)
-        return _collect(path, *_split_at_header(path, rows, names))
+        text, notes = read_text(path)
+        if suffix in (".jsonl", ".ndjson", ".json"):
+            rows = formats.json_rows(path, text)
+            return _collect(path, next(rows)[1], rows, notes)
+        table = _collect(path, *_split_at_header(path, formats.separated_rows(path, text, names), names))
+        return replace(table, notes=notes + table.notes)
     except OSError as error:
         raise ShoreupError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
 
 def _from_workbook(path: Path, names: set[str]) -> Table:
     """The first sheet with the most of the expected columns, since a workbook may open with a page of notes."""
-    sheets = [_split_at_header(path, rows, names) for rows in formats.workbook_sheets(path)]
+    sheets = [_split_at_header(path, rows, names) for rows in workbook_sheets(path)]
     header, rows, notes = max(
         sheets, key=lambda sheet: (_known(sheet[0], names), len(sheet[0]) > 1), default=([], iter(()), ())
     )
@@ -102,6 +119,7 @@ def _split_at_header(
 
 
 def _collect(path: Path, header: list[str], rows: formats.Rows, notes: tuple[str, ...]) -> Table:
+    typed = _floats(header)
     header = [name.removeprefix(_GARBLED_MARK).strip() for name in header]
     if not any(header):
         raise ShoreupError(f"{path} is empty. It should hold a row of column names, then one row for each item.")
@@ -115,6 +133,7 @@ def _collect(path: Path, header: list[str], rows: formats.Rows, notes: tuple[str
     unnamed: set[int] = set()
     fitted = _fit_to_header(path, rows, len(header))
     while chunk := list(islice(fitted, 1 + _CHUNK_CELLS // len(header))):
+        typed.update(*(_floats(row) for _, row in chunk if formats.Float in map(type, row)))
         block = np.array([row for _, row in chunk], TEXT)
         if len(named) < len(header):
             unnamed.update(np.flatnonzero((block != "").any(axis=0) & np.equal(header, "")).tolist())
@@ -125,7 +144,12 @@ def _collect(path: Path, header: list[str], rows: formats.Rows, notes: tuple[str
         numbers.append(np.array([number for number, _ in chunk])[filled])
     if lost := [position + 1 for position in sorted(unnamed) if position]:  # the first is a saved index
         notes += (f"{path.name}: column {some(lost)} has no name, and was left out.",)
-    return Table(path, tuple(header[i] for i in named), np.concatenate(blocks), np.concatenate(numbers), notes)
+    cells, floats = np.concatenate(blocks), frozenset(header[i] for i in typed)
+    return Table(path, tuple(header[i] for i in named), cells, np.concatenate(numbers), notes, floats)
+
+
+def _floats(row: list[str]) -> set[int]:
+    return {position for position, cell in enumerate(row) if isinstance(cell, formats.Float)}
 
 
 def _fit_to_header(path: Path, rows: formats.Rows, width: int) -> Iterator[tuple[int, list[str]]]:

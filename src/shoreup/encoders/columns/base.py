@@ -1,0 +1,67 @@
+"""What every column of a schema is."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from shoreup.errors import ShoreupError
+from shoreup.readers.clues import Spelling
+from shoreup.readers.numbers import is_missing
+
+_FIT_ROWS = 100_000
+_GLANCE_ROWS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Some rows of one column, and how the whole column is spelled in its file."""
+
+    texts: np.ndarray
+    spelling: Spelling
+    path: Path
+
+    def filled(self) -> list[str]:
+        missing = set(filter(is_missing, set(cells := self.texts.tolist())))
+        return [cell for cell in cells if cell not in missing]
+
+    def sample(self) -> "Cells":
+        """Enough rows to set a scale by."""
+        if (count := len(self.texts)) <= _FIT_ROWS:
+            return self
+        return replace(
+            self, texts=self.texts[np.sort(np.random.default_rng(0).choice(count, _FIT_ROWS, replace=False))]
+        )
+
+    @cached_property
+    def glance(self) -> "Cells":
+        """Enough filled cells, from all over the column, to tell what it holds."""
+        some = replace(self, texts=self.texts[:: 1 + len(self.texts) // _GLANCE_ROWS]).filled() or self.filled()
+        return replace(self, texts=np.array(some[:_GLANCE_ROWS], self.texts.dtype))
+
+
+@dataclass(frozen=True)
+class Column(ABC):
+    """A dataclass whose fields are plain JSON."""
+
+    name: str
+
+    @abstractmethod
+    def encode(self, cells: Cells) -> tuple[np.ndarray, dict[int, str]]:
+        """One or more features for each cell, and the reason for each cell that cannot be read."""
+
+    @abstractmethod
+    def review(self, cells: Cells) -> str | None:
+        """Stop if the column cannot be read at all. Return a note if it says little or nothing to the model."""
+
+    def compare(self, first: Cells, other: Cells) -> str | None:
+        """`review` for another of the inputs that the schema was made from."""
+        return self.review(other)
+
+    def refusal(self, cells: Cells, what: str) -> ShoreupError:
+        return ShoreupError(f"{cells.path}, column {self.name!r}: {what}")
+
+    def empty_note(self, cells: Cells) -> str:
+        return f"{cells.path.name}: the column {self.name!r} is empty."
