@@ -49,7 +49,7 @@ def read(tmp_path, content, name="export.json"):
 
 def test_a_full_export(tmp_path):
     annotations = {
-        "plain": [annotation("cat")],
+        "plain": [annotation("cat", control="Label")],
         "yes": [annotation("yes", control="answer", person={"id": 1, "email": "a@example.org"})],
         "skipped": [annotation("cat", skipped=True)],
         "empty": [annotation()],

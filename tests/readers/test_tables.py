@@ -278,3 +278,15 @@ def test_a_label_in_a_list(tmp_path, suffix):
 
 def test_a_range_may_name_a_class(tmp_path):
     assert read(tmp_path, 'a,label\n1,"[0, 10]"\n2,[other]\n').labels.tolist() == ["[0, 10]", "[other]"]
+
+
+def test_units_below_the_header_are_no_item(tmp_path):
+    rows = "".join(f"r{n},{n},{n}.5,a\n" for n in range(4))
+    items = read(tmp_path, f"id,mass,area,label\n,kg,m2,\n{rows}")
+    assert (items.ids[0], items.notes) == ("r0", ("data.csv: row 2 is a row of units, and was left out.",))
+    assert len(read(tmp_path, f"id,mass,area,label\nfirst,NA,NA,a\n{rows}")) == 5
+
+
+@pytest.mark.parametrize("text", ['[{"text": "a"}]', '{"text": "a"}'])
+def test_json_in_a_code_fence(tmp_path, text):
+    assert read(tmp_path, f"```json\n{text}\n```\n", "a.json").content.tolist() == ["a"]

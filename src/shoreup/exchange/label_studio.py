@@ -13,6 +13,7 @@ from xml.etree import ElementTree
 from shoreup.errors import ShoreupError
 from shoreup.exchange.answers import NO_CLASS, Entry
 from shoreup.exchange.questions import Question, without_controls
+from shoreup.names import fold
 from shoreup.readers.decoding import read_text
 from shoreup.readers.formats import cell_text, parse_json
 from shoreup.readers.images import UnreadableImage, as_jpeg, browsers_show
@@ -134,8 +135,8 @@ def _flatten(task: dict[str, Any]) -> Iterable[dict[str, Any]]:
         if annotation.get("was_cancelled"):
             yield record | {"answer": "skip"}
         else:
-            results = [result for result in annotation.get("result") or [] if result.get("from_name") in _CONTROLS]
-            yield record | {result["from_name"]: result["value"] for result in results}
+            results = {fold(result.get("from_name") or ""): result for result in annotation.get("result") or []}
+            yield record | {name: results[name]["value"] for name in _CONTROLS if name in results}
 
 
 def flat_entries(records: Iterable[dict[str, Any]]) -> list[Entry]:

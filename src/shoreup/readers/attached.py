@@ -11,6 +11,7 @@ from shoreup.limits import MAX_CLASSES
 from shoreup.names import Names
 from shoreup.readers.clues import Spelling
 from shoreup.readers.items import Columns, Items, check_ids
+from shoreup.readers.margins import without_margins
 from shoreup.readers.numbers import to_numbers
 from shoreup.readers.reading import read_items
 from shoreup.readers.spelling import numbers_in_file, survey
@@ -52,7 +53,7 @@ def read_predictions(
     id_columns = ((columns or Columns()).names()["id"], *_ID_COLUMNS)
     if Path(path).suffix.lower() in (".npy", ".npz"):
         raise ShoreupError(f"{path} has no class names. Save the probabilities as a table: id, then a column a class.")
-    table = read_table(path, ("id", id_columns[0], *(() if classes is None else classes)))
+    table = without_margins(read_table(path, ("id", id_columns[0], *(() if classes is None else classes))))
     id_column = _first(table, id_columns)
     ids = None if id_column is None else table.names_in(id_column)
     if ids is not None:

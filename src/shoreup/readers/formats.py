@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,10 +23,15 @@ class Float(str):
     """A cell that its file stores as a number, so that a point in it is a decimal point."""
 
 
+def _without_fence(text: str) -> str:
+    """Text that was pasted from a chat or a README. Its lines keep their numbers."""
+    return re.sub(r"(?:\A|(?<=[\r\n]))```[^\r\n]*", "", text) if text.startswith("```") else text
+
+
 def parse_json(text: str, place: str) -> Any:
     """Numbers stay as they were written, so that an id such as 1E5 or 1.10 is unchanged."""
     try:
-        return json.loads(text, parse_int=str, parse_float=Float, parse_constant=Float)
+        return json.loads(_without_fence(text), parse_int=str, parse_float=Float, parse_constant=Float)
     except (json.JSONDecodeError, RecursionError) as error:
         raise ShoreupError(f"{place} is not valid JSON: {error}. Export the file again.") from None
 
@@ -50,9 +56,7 @@ def cell_text(value: object) -> str:
 def separated_rows(path: Path, text: str, names: set[str]) -> Rows:
     """CSV and its kin. Quotes are strict, because a quote that is never closed would swallow the rows after it."""
     csv.field_size_limit(2**31 - 1)
-    lines = io.StringIO(text, newline=None).readlines()
-    if lines and lines[0].startswith("```"):  # pasted from a chat or a README
-        lines = ["\n" if line.startswith("```") else line for line in lines]
+    lines = io.StringIO(_without_fence(text), newline=None).readlines()
     separator = _separator([line for line in lines[:_SAMPLE_LINES] if line.strip()], names)
     dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": True, "strict": True}
     if separator in ("\t", _NO_SEPARATOR) and not _quotes_pair_up(lines, dialect):
@@ -92,6 +96,7 @@ def _quotes_pair_up(lines: list[str], dialect: dict[str, Any]) -> bool:
 
 def json_rows(path: Path, text: str) -> Rows:
     """JSON Lines, or one JSON list of objects. The keys come first, as row 0."""
+    text = _without_fence(text)
     if text.lstrip().startswith("["):
         records = list(enumerate(parse_json(text, str(path)), 1))
     else:

@@ -1,18 +1,17 @@
 """A table's rows as items: texts, paths of images, or numbers and categories."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from shoreup.errors import ShoreupError, some
 from shoreup.limits import MAX_NAME_CHARACTERS, MAX_TEXT_CHARACTERS
-from shoreup.names import fold
 from shoreup.readers.folders import locate_images
 from shoreup.readers.images import is_image_name
 from shoreup.readers.items import Columns, Items, Kind, RowNumbers, check_ids
 from shoreup.readers.labels import read_labels
+from shoreup.readers.margins import without_margins
 from shoreup.readers.spelling import survey
 from shoreup.readers.tables import Table, read_table
 
@@ -22,7 +21,7 @@ _SAVED_INDEX = re.compile(r"Unnamed: \d+|__index_level_\d+__")
 
 
 def read_rows(path: Path, columns: Columns) -> Items:
-    table = _without_total(read_table(path, columns.names().values()))
+    table = without_margins(read_table(path, columns.names().values()))
     if not len(table.cells):
         raise ShoreupError(f"{path} has the header {some(table.header)} and no rows below it. Check the export.")
     if all(_NUMBER.fullmatch(name) for name in table.header) and not all(map(str.isdigit, table.header)):
@@ -66,17 +65,6 @@ def table_items(table: Table, columns: Columns) -> Items:
         table.notes + notes,
         spellings=survey(table, kept),
     )
-
-
-def _without_total(table: Table) -> Table:
-    """A spreadsheet's closing row of sums is not an item."""
-    words = [cell for cell in table.cells[-1:].ravel().tolist() if any(map(str.isalpha, cell))]
-    if len(words) != 1 or fold(words[0]).rstrip(":") not in ("total", "totals", "grand total", "sum"):
-        return table
-    if (table.cells == words[0]).sum() > 1:
-        return table
-    note = f"{table.path.name}: row {table.row_numbers[-1]} is a row of totals, and was left out."
-    return replace(table, cells=table.cells[:-1], row_numbers=table.row_numbers[:-1], notes=(*table.notes, note))
 
 
 def _image_column(table: Table) -> list[str] | None:
