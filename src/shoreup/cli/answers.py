@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from shoreup.cli.common import PATH, next_step, open_project, project_argument, say, warn
+from shoreup.cli.common import PATH, encoding_option, next_step, open_project, project_argument, say, warn
 from shoreup.cli.status import next_batch
 from shoreup.errors import counted, some
 
@@ -14,6 +14,7 @@ from shoreup.errors import counted, some
 @click.argument("file", type=PATH)
 @click.option("--add-classes", is_flag=True, help="Take a label that is not a class as a new class.")
 @click.option("--overwrite", is_flag=True, help="Let the file's answers stand even where they were corrected later.")
+@encoding_option
 def import_answers(folder: Path, file: Path, add_classes: bool, overwrite: bool) -> None:
     """Record a filled sheet, or a Label Studio export.
 
@@ -58,6 +59,7 @@ def answers(folder: Path, out: Path, history: bool) -> None:
 @click.command()
 @project_argument
 @click.argument("path", type=PATH)
+@encoding_option
 def teach(folder: Path, path: Path) -> None:
     """Learn from target labels that you already have.
 

@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, is_dataclass
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -37,6 +38,22 @@ scheduler_option = click.option(
     expose_value=False,
     callback=_connect,
     help="Do the heavy work on the workers of this Dask scheduler.",
+)
+
+
+def _decode_as(context: click.Context, _: click.Parameter, name: str | None) -> None:
+    if not context.resilient_parsing:
+        from shoreup.readers import text_encoding
+
+        context.find_root().with_resource(text_encoding(name, cache(lambda note: warn([note]))))
+
+
+encoding_option = click.option(
+    "--encoding",
+    metavar="NAME",
+    expose_value=False,
+    callback=_decode_as,
+    help="The encoding of text files that are not Unicode, such as cp1250.",
 )
 
 

@@ -6,6 +6,7 @@ import click
 
 from shoreup.cli.common import (
     PATH,
+    encoding_option,
     list_set_aside,
     next_step,
     open_project,
@@ -59,6 +60,7 @@ def export(folder: Path, out: Path, audited: int | None) -> None:
 @click.option("--cache", type=PATH, metavar="FOLDER", help="Cache embeddings here, to resume or to try another model.")
 @click.option("--out", type=PATH, metavar="FILE", default="predictions.csv", show_default=True, help="A CSV file.")
 @scheduler_option
+@encoding_option
 def predict(
     model: Path,
     path: Path,

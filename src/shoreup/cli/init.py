@@ -7,6 +7,7 @@ import click
 
 from shoreup.cli.common import (
     PATH,
+    encoding_option,
     list_set_aside,
     next_step,
     progress_bars,
@@ -43,6 +44,7 @@ from shoreup.errors import counted
 @click.option("--seed", type=int, metavar="N", default=0, help="The same seed and answers give the same questions.")
 @click.option("--cache", type=PATH, metavar="FOLDER", help="Where to cache embeddings, to share them between projects.")
 @scheduler_option
+@encoding_option
 def init(folder: Path, **options: Any) -> None:
     """Make a project in DIR from a labelled source and a target.
 

@@ -7,6 +7,7 @@ import click
 
 from shoreup.cli.common import (
     PATH,
+    encoding_option,
     json_option,
     next_step,
     open_project,
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 @click.option("--labelled", type=PATH, metavar="PATH", help="Labelled target data of your own, to score the models on.")
 @click.option("--predictions", type=PATH, metavar="FILE", help="Your own model's probabilities for new labelled items.")
 @click.option("--features", type=PATH, metavar="FILE", help="Your own embeddings of new labelled items.")
+@encoding_option
 def report(
     folder: Path,
     out: Path | None,

@@ -7,6 +7,7 @@ import click
 
 from shoreup.cli.common import (
     PATH,
+    encoding_option,
     list_set_aside,
     next_step,
     open_project,
@@ -28,6 +29,7 @@ from shoreup.errors import counted
 @click.option("--prefix", metavar="TEXT", default="", help="Put this before the new ids, if old items have the same.")
 @click.option("--reserve", type=float, metavar="SHARE", help="The share to keep for audits; 1 for all. As for init.")
 @scheduler_option
+@encoding_option
 def add(folder: Path, path: Path, **options: Any) -> None:
     """Add target items, and keep every answer.
 
@@ -49,6 +51,7 @@ def add(folder: Path, path: Path, **options: Any) -> None:
 @click.option("--target", type=PATH, help="Where the target, its embeddings or an added part is now.")
 @click.option("--source", type=PATH, help="Where the source is now.")
 @click.option("--encoder", type=PATH, metavar="FOLDER", help="Where the encoder's folder is now.")
+@encoding_option
 def relink(folder: Path, **places: Path | None) -> None:
     """Say where a project's data has moved to.
 

@@ -26,6 +26,7 @@ class Input:
     proba: np.ndarray | None = None  # of the user's own model
     classes: list[str] | None = None  # the columns of `proba`
     in_memory: bool = False
+    remarks: tuple[str, ...] = ()  # notes on the predictions, and those of `Encoders.review`
 
     @classmethod
     def read(
@@ -57,7 +58,7 @@ class Input:
             return self
         if isinstance(predictions, str | Path):
             found = read_predictions(predictions, self.shown, classes, columns)
-            return replace(self, proba=found.probabilities, classes=found.classes)
+            return replace(self, proba=found.probabilities, classes=found.classes, remarks=self.remarks + found.notes)
         if (names := classes or column_names(predictions)) is None:
             raise ShoreupError("The predictions have no class names. Give a data frame with a column for each class.")
         proba = as_proba(predictions, as_names(names), len(self)).astype(np.float32)
@@ -83,7 +84,8 @@ class Input:
 
     @property
     def notes(self) -> list[str]:
-        return list(dict.fromkeys(note for items in (self.shown, *self.features.values()) for note in items.notes))
+        read = (note for items in (self.shown, *self.features.values()) for note in items.notes)
+        return list(dict.fromkeys([*read, *self.remarks]))
 
     def _read_set(self, name: str, X: Any, columns: Columns) -> Items:
         if isinstance(X, str | Path):

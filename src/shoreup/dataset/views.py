@@ -101,6 +101,10 @@ class Encoders:
             )
         return _matched(given, list(self.by_view))
 
+    def review(self, given: Input) -> Input:
+        """The input with notes on the columns that say nothing to the model. Stop if one cannot be read at all."""
+        return replace(given, remarks=(*given.remarks, *self.main.review(given.main)))
+
     def encode(
         self, given: Input, cache: Path | None = None, progress: Progress = silent, side: str = "items"
     ) -> Encoded:

@@ -48,7 +48,8 @@ def add_items(
     items = read_items(path, columns, settings.group_pattern)
     if settings.own_features and features is None and items.kind != "embeddings":
         raise ShoreupError("This project runs on your own embeddings. Give those of the new items: --features FILE")
-    whole = Input.attach(items, columns, features, predictions, settings.classes)
+    encoder = restore_encoder(settings.encoder)
+    whole = Input.attach(items, columns, features, predictions, settings.classes).reviewed(encoder)
     given, mended = _new_items(target, whole, prefix)
     notes = whole.notes
     if mended:
@@ -57,7 +58,7 @@ def add_items(
         _note_as_read(target, whole)
         return Added(0, 0, len(items), [], notes)
 
-    embedded = given.embed(Embedder(restore_encoder(settings.encoder), folder / CACHE, progress), "new items")
+    embedded = given.embed(Embedder(encoder, folder / CACHE, progress), "new items")
     part = store_part(folder, len(target.parts), len(target), given, embedded)
     index = target.index.extended(
         open_pool(folder, [*target.parts, part]),

@@ -66,7 +66,7 @@ class Export:
         items = read_items(path, self.columns)
         if features is None and self.encoder.takes == "embeddings" != items.kind:
             raise ShoreupError(f"This model takes embeddings, and {path} is read as {items.kind}. Add --features FILE.")
-        return Input.attach(items, self.columns, features, predictions, classes)
+        return Input.attach(items, self.columns, features, predictions, classes).reviewed(self.encoder)
 
     def predict(self, given: Input, progress: Progress = silent, cache: Path | None = None) -> Iterator[Predicted]:
         """A chunk at a time, so that the input may be larger than memory."""

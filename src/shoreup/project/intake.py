@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from shoreup.cluster import map_items
+from shoreup.encoders import Encoder
 from shoreup.errors import ShoreupError, some
 from shoreup.project import links
 from shoreup.project.embedding import Embedded, Embedder, chunk_size
@@ -27,6 +28,7 @@ class Input:
     encoded: Items  # the same items, or the user's own embeddings of them
     proba: np.ndarray | None = None
     classes: list[str] | None = None  # the columns of `proba`
+    remarks: tuple[str, ...] = ()
 
     @classmethod
     def attach(
@@ -41,7 +43,10 @@ class Input:
         if predictions is None:
             return cls(items, encoded)
         given = read_predictions(predictions, items, classes, columns)
-        return cls(items, encoded, given.probabilities, given.classes)
+        return cls(items, encoded, given.probabilities, given.classes, given.notes)
+
+    def reviewed(self, encoder: Encoder) -> "Input":
+        return replace(self, remarks=(*self.remarks, *encoder.review(self.encoded)))
 
     @cached_property
     def digests(self) -> np.ndarray:
@@ -50,7 +55,7 @@ class Input:
 
     @property
     def notes(self) -> list[str]:
-        return list(dict.fromkeys([*self.shown.notes, *self.encoded.notes]))
+        return list(dict.fromkeys([*self.shown.notes, *self.encoded.notes, *self.remarks]))
 
     def only(self, rows: np.ndarray) -> "Input":
         proba = None if self.proba is None else self.proba[rows]

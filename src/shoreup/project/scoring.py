@@ -63,11 +63,13 @@ def read_labelled(
     only_ids = items.kind == "table" and (target.parts[0].kind != "table" or not items.features)
     if only_ids and not items.has_ids:
         raise ShoreupError(f"{path} has no ids, so its labels cannot be matched to items. Add a column named id.")
+    notes: list[str] = []
     if only_ids or (target.settings.own_features and features is None and items.kind != "embeddings"):
         items = items[items.labels != ""]
         rows, pool, index = np.array(target.rows(items.ids)), target.pool, target.index
     else:
         given = Input.attach(items, columns, features, predictions, target.settings.classes)
+        notes += given.reviewed(restore_encoder(target.settings.encoder)).remarks
         given = given.only(np.flatnonzero(items.labels != ""))
         items, (rows, pool, index) = given.shown, _placed(target, given, progress)
 
@@ -76,7 +78,6 @@ def read_labelled(
     fair, leftovers = (np.flatnonzero(~taught & (index.roles[rows] == role)) for role in (RESERVE, POOL))
     if not len(fair) + len(leftovers):
         raise ShoreupError(f"Every item of {path} was trained on or is unreadable. Give labels for other items.")
-    notes = []
     if taught.any():
         notes.append(f"{taught.sum():,} labelled items are left out: they, or items of their group, were trained on.")
     if unreadable := len(rows) - taught.sum() - len(fair) - len(leftovers):

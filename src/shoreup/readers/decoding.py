@@ -3,7 +3,7 @@
 import codecs
 import locale
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -11,21 +11,26 @@ from pathlib import Path
 from shoreup.errors import ShoreupError
 from shoreup.limits import MAX_TABLE_BYTES
 
-_named: ContextVar[str | None] = ContextVar("encoding", default=None)
+Tell = Callable[[str], None]
+
+_chosen: ContextVar[tuple[str | None, Tell | None]] = ContextVar("encoding", default=(None, None))
 
 
 @contextmanager
-def text_encoding(name: str) -> Iterator[None]:
-    """Within this block, a text file that is not Unicode is read in this encoding."""
+def text_encoding(name: str | None, tell: Tell | None = None) -> Iterator[None]:
+    """Within this block, a text file that is not Unicode is read in this encoding.
+
+    With no name one is assumed. `tell` then gets the note at once, which otherwise comes with what was read.
+    """
     try:
-        b"a".decode(name, "ignore")
+        b"a".decode(name or "ascii", "ignore")
     except LookupError:
         raise ShoreupError(f"There is no encoding {name!r}. Give a name such as cp1250 or shift_jis.") from None
-    token = _named.set(codecs.lookup(name).name)
+    token = _chosen.set((name and codecs.lookup(name).name, tell))
     try:
         yield
     finally:
-        _named.reset(token)
+        _chosen.reset(token)
 
 
 def check_size(path: Path, size: int) -> None:
@@ -41,7 +46,7 @@ def read_text(path: Path) -> tuple[str, tuple[str, ...]]:
     from charset_normalizer import from_bytes
 
     check_size(path, path.stat().st_size)
-    named = _named.get()
+    named, tell = _chosen.get()
     other = named or (locale.getencoding() if sys.platform == "win32" else "cp1252")
     encodings = [other] if other.startswith(("utf-16", "utf-32")) else ["utf_8", "utf_16", other]
     # Given a real sample to judge by, it takes one small UTF-8 file in ten for a code page. So it gets none.
@@ -49,5 +54,11 @@ def read_text(path: Path) -> tuple[str, tuple[str, ...]]:
     remedy = "name its encoding, as in --encoding cp1250, or save it as CSV UTF-8"
     if (decoded := matches.best()) is None:
         raise ShoreupError(f"{path} is not text in UTF-8, UTF-16 or {other}. If it is text, {remedy}.")
+    text = str(decoded).removeprefix("\ufeff")
+    if named or decoded.encoding.startswith("utf"):
+        return text, ()
     note = f"{path.name} is not Unicode, and was read as {other}. If its letters come out wrong, {remedy}."
-    return str(decoded).removeprefix("\ufeff"), () if named or decoded.encoding.startswith("utf") else (note,)
+    if tell is None:
+        return text, (note,)
+    tell(note)
+    return text, ()

@@ -70,7 +70,7 @@ class Export:
                 "This model corrects your own model, so give its probabilities for these items: --predictions FILE"
             )
         given = self.encoders.match(Input.read(data, "the items", columns).with_features(features, columns))
-        return given.with_predictions(predictions, columns, classes)
+        return self.encoders.review(given.with_predictions(predictions, columns, classes))
 
     def predict(self, given: Input, progress: Progress = silent, cache: Path | None = None) -> Iterator[Predicted]:
         """A chunk at a time, so that the input may be larger than memory."""

@@ -1,5 +1,7 @@
 """The model as users hold it: a scikit-learn classifier on the same kind of items as it learned from."""
 
+import warnings
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -47,7 +49,9 @@ class Model(ClassifierMixin, BaseEstimator):
 
     def predict_files(self, path: str | Path, *, predictions: Any = None, features: Any = None) -> Predicted:
         """Predict for an image, a folder or a list of images, a table, or embeddings. Unreadable items are listed."""
-        return self._export.predict_all(self._export.read(path, predictions, features), self.cache)
+        given = self._export.read(path, predictions, features)
+        _warn(given.remarks, stacklevel=3)
+        return self._export.predict_all(given, self.cache)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy. scikit-learn's own refuses "(none)" beside numbers."""
@@ -63,6 +67,8 @@ class Model(ClassifierMixin, BaseEstimator):
 
     def _predict(self, X: Any, base_proba: Any) -> Predicted:
         export, given = self._read(X)
+        if len(given) > 1:  # one row with a gap is nothing to warn of
+            _warn(export.encoders.review(given).remarks, stacklevel=4)
         if base_proba is None and self.base is not None:
             base_proba = self.base.predict_proba(X)
         if base_proba is not None and self.predictor.given_classes:
@@ -106,6 +112,11 @@ class Model(ClassifierMixin, BaseEstimator):
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         return f"<shoreup classifier: {len(self.predictor.classes)} classes, of {self.encoders.main.takes}>"
+
+
+def _warn(notes: Iterable[str], stacklevel: int) -> None:
+    for note in notes:
+        warnings.warn(note, stacklevel=stacklevel)
 
 
 def load(path: str | Path, base: Any = None, *, cache: str | Path | None = None) -> Model:
