@@ -1,7 +1,8 @@
 """What every column of a schema is."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from shoreup.errors import ShoreupError
 from shoreup.readers.clues import Spelling
-from shoreup.readers.numbers import is_missing
+from shoreup.readers.numbers import is_missing, to_numbers
 
 _FIT_ROWS = 100_000
 _GLANCE_ROWS = 500
@@ -22,6 +23,15 @@ class Cells:
     texts: np.ndarray
     spelling: Spelling
     path: Path
+    _parsed: dict[frozenset, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict, init=False)
+
+    def numbers(self, marks: Mapping[str, str]) -> tuple[np.ndarray, np.ndarray]:
+        """As `to_numbers`. Making a schema asks several times, and parsing is most of its work."""
+        key = frozenset(pair for pair in marks.items() if pair[1] != ".")
+        if key not in self._parsed:
+            self._parsed[key] = to_numbers(self.texts, marks)
+        values, wrong = self._parsed[key]
+        return values.copy(), wrong.copy()
 
     def filled(self) -> list[str]:
         missing = set(filter(is_missing, set(cells := self.texts.tolist())))

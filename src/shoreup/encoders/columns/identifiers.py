@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from shoreup.encoders.columns.base import Cells
-from shoreup.readers.numbers import marks_in_file, to_numbers
+from shoreup.readers.numbers import marks_in_file
 
 _FEWEST_ROWS = 20
 _KEYS = "id|uid|uuid|guid|pk|rowid|sku|idx"
@@ -60,7 +60,7 @@ def nearly_distinct(cells: Cells) -> bool:
 
 def _whole_numbers(cells: Cells) -> np.ndarray:
     """Empty, unless the column holds nothing else."""
-    values, wrong = to_numbers(cells.texts, marks_in_file(cells.spelling))
+    values, wrong = cells.numbers(marks_in_file(cells.spelling))
     values = values[~np.isnan(values)]
     return values[:0] if wrong.any() or (values % 1).any() else values
 

@@ -13,6 +13,7 @@ from shoreup.encoders.columns.scaled import ScaledColumn
 from shoreup.readers.clues import Clues, shown
 from shoreup.readers.numbers import MARKS, marks_in_file, readings, to_numbers
 from shoreup.readers.spelling import spelling_of
+from shoreup.readers.tables import TEXT
 from shoreup.readers.truth import truth_of
 
 _SLACK = 10  # how many times smaller or larger than the values seen a plausible one may be
@@ -39,7 +40,7 @@ class NumberColumn(ScaledColumn):
         draft = draft._seeing(draft._certain_values(inputs))
         numbers, words = [], Counter[str]()
         for cells in inputs:
-            values, wrong = draft._read_words(cells.texts, marks_in_file(cells.spelling))
+            values, wrong = draft._read_words(cells, marks_in_file(cells.spelling))
             numbers.append(values[~np.isnan(values)])
             words.update(cells.texts[wrong].tolist())
         count, distinct = len(values := np.concatenate(numbers)), len(np.unique(values))
@@ -57,7 +58,7 @@ class NumberColumn(ScaledColumn):
             if len(np.unique(bare)) >= 3:
                 return bare
         marks, surest = min(zip(unsure, inputs, strict=True), key=lambda pair: ("," in pair[0], len(pair[0])))
-        values = self._read_words(surest.texts, marks_in_file(surest.spelling))[0]
+        values = self._read_words(surest, marks_in_file(surest.spelling))[0]
         return values[:0] if "," in marks else values[~np.isnan(values)]
 
     def _seeing(self, values: np.ndarray) -> Self:
@@ -88,10 +89,9 @@ class NumberColumn(ScaledColumn):
         return "." if separator == "." and not (self.whole and self.sizes[1] >= 100) else ""
 
     def read(self, cells: Cells, conventions: Mapping[str, str]) -> tuple[np.ndarray, np.ndarray]:
-        texts = cells.texts
         if self.sizes and not self.percent and not cells.spelling.plain:
-            texts = self._without_new_percent(cells)
-        values, wrong = self._read_words(texts, conventions)
+            cells = replace(cells, texts=self._without_new_percent(cells))
+        texts, (values, wrong) = cells.texts, self._read_words(cells, conventions)
         if self.percent and self.sizes:
             bare = np.flatnonzero(~np.strings.endswith(texts, "%") & ~np.isnan(values))
             if len(bare) and np.median(np.abs(values[bare])) > 3 * self.sizes[1]:
@@ -110,15 +110,15 @@ class NumberColumn(ScaledColumn):
             raise self.refusal(cells, f"{cell!r} has a percent sign, which the model's data lack. {self.remedy}")
         return np.strings.rstrip(cells.texts, "% \u00a0")
 
-    def _read_words(self, texts: np.ndarray, marks: Mapping[str, str]) -> tuple[np.ndarray, np.ndarray]:
+    def _read_words(self, cells: Cells, marks: Mapping[str, str]) -> tuple[np.ndarray, np.ndarray]:
         """Besides numbers: 12 kg in a column named weight_kg, and yes and no in a column of 1 and 0."""
-        values, wrong = to_numbers(texts, marks)
+        values, wrong = cells.numbers(marks)
         if wrong.any():
-            words = texts[wrong]
+            words = cells.texts[wrong]
             if self.whole and self.sizes == [1, 1]:
                 truths = {word: truth_of(word) for word in set(words.tolist())}
                 words = np.array([w if truths[w] is None else str(int(truths[w] or 0)) for w in words.tolist()], str)
-            values[wrong], wrong[wrong.copy()] = to_numbers(self._without_unit(words.astype(texts.dtype)), marks)
+            values[wrong], wrong[wrong.copy()] = to_numbers(self._without_unit(words.astype(TEXT)), marks)
         return values, wrong
 
     def _without_unit(self, texts: np.ndarray) -> np.ndarray:
