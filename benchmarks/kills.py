@@ -22,7 +22,8 @@ from PIL import Image
 
 from shoreup import Project, ShoreupError
 from shoreup.cli import main as shoreup
-from shoreup.project import Export
+from shoreup.dataset.matrices import take_rows
+from shoreup.serving import Export
 
 SHEETS, SHEET_ROWS, ITEMS = 5, 20, 300
 LARGEST_SMALL_DISK = 100 << 20
@@ -79,6 +80,7 @@ class Trials:
                 Image.fromarray(pixels.astype(np.uint8)).save(folder / f"{number}.png")
         project = Project.create(home / "project", home / "source", home / "target", encoder="pixels")
         self.vectors = project.target.pool.take(np.arange(ITEMS))
+        self.views = take_rows(project.target.views, np.arange(ITEMS))
         project.export(home / "model")
         self.old = self.predict(home / "model")
         questions = project.query(SHEETS * SHEET_ROWS, "a").questions
@@ -88,10 +90,10 @@ class Trials:
                 csv.writer(file).writerows([("question", "answer"), *self.answers[sheet * SHEET_ROWS :][:SHEET_ROWS]])
         taught = Project(shutil.copytree(home / "project", home / "taught"))
         taught.import_answers(home / "0.csv")
-        self.new = taught.learner().predictor.proba(self.vectors)
+        self.new = taught.learner().predictor.predict(self.views)[1]
 
     def predict(self, model: Path) -> np.ndarray:
-        return Export.load(model).predictor.proba(self.vectors)
+        return Export.load(model).predictor.predict(self.views)[1]
 
     def prepare(self, kind: str) -> list[list[str]]:
         shutil.rmtree(self.stage, ignore_errors=True)
@@ -120,7 +122,7 @@ class Trials:
                 assert not acknowledged and "init" in str(error), error
             else:
                 assert np.array_equal(project.target.pool.take(np.arange(ITEMS)), self.vectors)
-                assert np.allclose(project.learner().predictor.proba(self.vectors), self.old, atol=1e-4)
+                assert np.allclose(project.learner().predictor.predict(self.views)[1], self.old, atol=1e-4)
         elif kind == "import":
             project = Project(self.project)
             assert project.database.rows("PRAGMA integrity_check") == [("ok",)]

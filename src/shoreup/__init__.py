@@ -5,13 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from shoreup.errors import ShoreupError
-    from shoreup.project import Project, load, save
+    from shoreup.project import Project
+    from shoreup.serving.model import load, save
     from shoreup.training import Learner
 
 __all__ = ["Learner", "Project", "ShoreupError", "load", "save"]
 
 # Each name is imported on first use, so that `shoreup --help` does not wait for NumPy.
-_HOMES = {"Learner": "training", "Project": "project", "load": "project", "save": "project", "ShoreupError": "errors"}
+_HOMES = {
+    "Learner": "training",
+    "Project": "project",
+    "load": "serving.model",
+    "save": "serving.model",
+    "ShoreupError": "errors",
+}
 
 
 def __getattr__(name: str) -> Any:

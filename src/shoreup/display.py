@@ -10,14 +10,15 @@ from typing import Any
 from shoreup.errors import ShoreupError
 from shoreup.readers import open_image
 
-_CHARACTERS, _CELLS, _PIXELS = 300, 12, 96
+_CHARACTERS, _CELLS, _PIXELS = 300, 12, 96  # of one item
+_ROWS = 200
 
 
 class Html(str):
     """Markup that is safe as it is."""
 
 
-class Rows(list[dict[str, Any]]):
+class NotebookTable(list[dict[str, Any]]):
     """Rows that show as a table in a notebook. `pandas.DataFrame` takes them as they are."""
 
     def _repr_html_(self) -> str:
@@ -29,6 +30,11 @@ class Rows(list[dict[str, Any]]):
         head = "".join(f"<th>{escape(name)}</th>" for name in (self[0] if self else ()))
         body = "".join("<tr>" + "".join(f"<td>{cell(value)}</td>" for value in row.values()) + "</tr>" for row in self)
         return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+
+
+def first_rows(rows: Iterable[dict[str, Any]], total: int) -> str:
+    table = NotebookTable(islice(rows, _ROWS))
+    return table._repr_html_() + (f"<p>and {total - len(table):,} more</p>" if total > len(table) else "")
 
 
 def thumbnail(image: Any, side: int = 160) -> str | None:

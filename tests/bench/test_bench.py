@@ -6,8 +6,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from PIL import Image
 from shifted_blobs import blobs
 from sklearn import metrics
@@ -15,7 +13,7 @@ from sklearn import metrics
 from shoreup import Learner
 from shoreup.bench import Plan, Task, run_unit, run_units, simulate
 from shoreup.bench.methods import Method
-from shoreup.bench.protocols import average_precision, read_domain
+from shoreup.bench.protocols import read_domain
 from shoreup.bench.results import POOLED_RECALL, RECALL, Curve
 from shoreup.bench.tables import Table
 from shoreup.cli import main
@@ -56,13 +54,6 @@ def table(path="bench/results.csv", **wanted):
 def units(*methods, **changes):
     plan = Plan([Task("t", Path("s.npz"), Path("t.npz"))], list(map(Method.parse, methods)), seeds=1, rounds=2, batch=5)
     return replace(plan, **changes).units(Path("bench"))
-
-
-@settings(derandomize=True, max_examples=50, deadline=None)
-@given(st.lists(st.tuples(st.booleans(), st.integers(0, 5)), max_size=30))
-def test_average_precision_equals_scikit_learns_even_with_ties(rows):
-    member, scores = map(np.array, zip((True, 2), *rows, strict=True))
-    assert average_precision(member, scores) == pytest.approx(metrics.average_precision_score(member, scores))
 
 
 def test_simulate_answers_truly_and_leaves_each_learner_as_it_was():

@@ -13,9 +13,10 @@ from worker_jobs import die_once, process_id
 
 from shoreup import Project, ShoreupError
 from shoreup.cluster import FilePool, connect, connection, files, map_items, spread
+from shoreup.dataset import parts
 from shoreup.learner import foundation
 from shoreup.numerics.pool import ArrayPool
-from shoreup.project import Reply, intake
+from shoreup.project import Reply
 from shoreup.readers import Items, read_items
 
 distributed = pytest.importorskip("distributed")
@@ -95,7 +96,7 @@ def test_a_scan_survives_a_killed_worker(tmp_path, address, monkeypatch):
 
 
 def test_the_loop_over_shards_gives_the_same_picks_and_predictions(tmp_path, cluster, monkeypatch):
-    monkeypatch.setattr(intake, "LARGEST_COPY", 0)
+    monkeypatch.setattr(parts, "LARGEST_COPY", 0)
     monkeypatch.setattr(files, "CHUNKS_PER_TASK", 1)
     X, y = blobs(foundation.WHOLE_POOL + 15_000, 2, 0.6)
     X[77] = np.nan

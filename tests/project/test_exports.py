@@ -16,7 +16,7 @@ def test_an_export_predicts_from_raw_files_as_the_project_did(tmp_path):
     data = write_images(tmp_path / "source", 12, 1), write_images(tmp_path / "target", 18, 2)
     project = Project.create(tmp_path / "project", *data, encoder="pixels")
     answer(project, project.query(6, "cat").questions)
-    expected = project.model.predict_proba(project.target.pool.take(np.arange(18)))
+    expected = project.model.predict_proba(sorted(data[1].glob("*/*")))
     np.testing.assert_allclose(expected, project.learner().proba(np.arange(18)), atol=1e-4)
     project.export(tmp_path / "model")
     shutil.rmtree(tmp_path / "project")

@@ -3,13 +3,13 @@ import pytest
 from projects import write_embeddings
 
 from shoreup import Project
+from shoreup.dataset.index import RESERVE, Index
+from shoreup.dataset.near_duplicates import join_near_duplicates
 from shoreup.numerics.pool import ArrayPool
-from shoreup.project.index import RESERVE, Index
-from shoreup.project.lookalikes import join_lookalikes
 
 
 def lookalikes(X):
-    return join_lookalikes(ArrayPool(X), np.arange(len(X)), np.arange(len(X)))
+    return join_near_duplicates(ArrayPool(X), np.arange(len(X)), np.arange(len(X)))
 
 
 def clips(n, frames, seed=0):

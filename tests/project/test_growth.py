@@ -6,7 +6,7 @@ import pytest
 from projects import answer, blobs, make_project, write_embeddings, write_images
 
 from shoreup import Project, ShoreupError
-from shoreup.project import intake
+from shoreup.dataset import parts
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def pictures(tmp_path):
 @pytest.fixture(params=["file", "shards"])
 def linked(tmp_path, monkeypatch, request):
     """A project whose embeddings count as too large to copy, and the .npy file that holds the last of them."""
-    monkeypatch.setattr(intake, "LARGEST_COPY", 0)
+    monkeypatch.setattr(parts, "LARGEST_COPY", 0)
     X, data = blobs(60, 2)[0].astype(np.float16), tmp_path / "data"
     data.mkdir()
     for number, part in enumerate(np.split(X, 1 if request.param == "file" else 3)):

@@ -5,8 +5,8 @@ import pytest
 from projects import answer, blobs, make_project, write_csv, write_embeddings, write_images
 
 from shoreup import Project, ShoreupError
+from shoreup.dataset import inputs
 from shoreup.encoders.pixels import Pixels
-from shoreup.project import embedding
 from shoreup.strategies import STRATEGIES
 
 
@@ -34,7 +34,7 @@ def test_an_interrupted_init_resumes(images, embedded, monkeypatch):
         if "target" in task and done == 8:
             raise KeyboardInterrupt
 
-    monkeypatch.setitem(embedding._CHUNK_ITEMS, "images", 4)
+    monkeypatch.setitem(inputs.CHUNK_ITEMS, "images", 4)
     with pytest.raises(KeyboardInterrupt):
         from_images(images, progress=interrupt)
     with pytest.raises(ShoreupError, match="Run it again"):
@@ -112,7 +112,7 @@ def test_every_strategy_runs_in_a_project(tmp_path, strategy):
 
 def test_a_newer_project_is_refused(tmp_path):
     project = make_project(tmp_path)
-    project.database.rows("PRAGMA user_version=2")
+    project.database.rows("PRAGMA user_version=3")
     for attempt in (lambda: Project(project.path), lambda: make_project(tmp_path)):
-        with pytest.raises(ShoreupError, match=r"version 2.*Upgrade"):
+        with pytest.raises(ShoreupError, match=r"version 3.*Upgrade"):
             attempt()

@@ -150,6 +150,24 @@ def test_class_vectors_rank_images_as_the_network_itself_does(tmp_path, seen, fa
     np.testing.assert_allclose(ours, images.pooler_output @ names.pooler_output.T, atol=0.02, rtol=0.02)
 
 
+def test_an_image_network_also_gives_its_middle_layer(tmp_path, seen, monkeypatch):
+    monkeypatch.setenv("SHOREUP_PRECISION", "float32")
+    folder, (paths, y) = dual_network(tmp_path / "network", "siglip"), pictures(tmp_path / "s", 9, 1)
+    Learner(paths, y, paths, encoder=folder, cache=tmp_path / "cache").model.predict(paths)
+    import torch
+    from transformers import AutoImageProcessor, AutoModel
+
+    pixels = AutoImageProcessor.from_pretrained(folder)(
+        [Image.open(p).convert("RGB") for p in paths], return_tensors="pt"
+    )
+    with torch.no_grad():
+        output = AutoModel.from_pretrained(folder).vision_model(**pixels, output_hidden_states=True)
+    for views in (seen["source"], seen["target"], seen["rows"]):
+        assert list(views) == ["network", "middle layer", "gradients"]
+        np.testing.assert_allclose(views["network"], output.pooler_output, atol=1e-3)
+        np.testing.assert_allclose(views["middle layer"], output.hidden_states[1].mean(dim=1), atol=1e-3)
+
+
 @pytest.mark.xfail(reason="the loop does not yet start from class names")
 def test_a_learner_starts_from_class_names_alone(tmp_path):
     target, truth = texts(60, 1)

@@ -12,7 +12,7 @@ import pytest
 from projects import answer, make_project, true_class, write_csv, write_images
 
 from shoreup import Project
-from shoreup.project.arranging import side_by_side
+from shoreup.labels.questions import order_by_similarity
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
@@ -199,7 +199,7 @@ def test_texts_and_class_names_stay_text(desk, tmp_path):
     np.save(features := tmp_path / "features.npy", np.random.default_rng(0).normal(size=(40, 8)))
     texts = write_csv(tmp_path / "texts.csv", rows)
     project = Project.create(tmp_path / "project", texts, texts, features=features, source_features=features, reserve=0)
-    first, second, _ = side_by_side(project.target, project.query(3).questions)
+    first, second, _ = order_by_similarity(project.target, project.query(3).questions)
     page = desk.serve(project).open("answer")
     expect(page.locator(".stage p")).to_have_text(first.item.shown["text"])
     assert page.locator(".stage p").evaluate("text => getComputedStyle(text).direction") == "rtl"

@@ -1,4 +1,7 @@
-"""Did the answers help, was anything harmed, and would more help? Statistics on arrays alone."""
+"""Did the answers help, was anything harmed, and would more help?
+
+The names here are statistics on arrays alone. `stored`, `opening`, `held_out` and `advice` apply them to a project.
+"""
 
 from shoreup.audit.design import BLANK, SKIPPED, Comparison, Design, Sample, plan
 from shoreup.audit.forecast import Need, Outlook, fewest_groups, need_for_accuracy, need_for_class, outlook

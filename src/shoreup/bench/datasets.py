@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from shoreup.dataset.inputs import require_groups
 from shoreup.errors import ShoreupError, some
 from shoreup.readers import Columns, Items, read_items, require_columns
 
@@ -39,8 +40,7 @@ class Task:
         source, target = (read_items(path, self.columns, self.group_pattern) for path in (self.source, self.target))
         require_columns(self.columns or Columns(), source, target)
         source.require_labels()
-        if self.group_pattern and target.groups is not None and not (target.groups != "").any():
-            raise ShoreupError(f"--group-pattern {self.group_pattern!r} matches no item of {self.target}. Correct it.")
+        require_groups(target, self.group_pattern)
         for note in source.notes + target.notes:
             warnings.warn(note, stacklevel=2)
         return self._chosen(source), self._chosen(target)
@@ -54,7 +54,7 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Dataset:
+class Benchmark:
     domains: dict[str, tuple[str, ...]]  # the paper's short name, and the names that its folder goes by
     sources: tuple[str, ...] = ()  # by default, every domain
     batch: int | None = None
@@ -71,7 +71,7 @@ class Dataset:
 
 
 DATASETS = {
-    "office-home": Dataset(
+    "office-home": Benchmark(
         {
             "Ar": ("art",),
             "Cl": ("clipart",),
@@ -79,14 +79,14 @@ DATASETS = {
             "Rw": ("real world", "real_world", "realworld", "real"),
         }
     ),
-    "domainnet-126": Dataset(
+    "domainnet-126": Benchmark(
         {"cl": ("clipart",), "pt": ("painting",), "rl": ("real",), "sk": ("sketch",)},
         sources=("cl", "sk"),
         batch=100,
         classes=tuple(DOMAINNET_126.split()),
     ),
-    "visda-2017": Dataset({"S": ("train",), "R": ("validation",)}, sources=("S",), batch=100),
-    "office-31": Dataset({"A": ("amazon",), "D": ("dslr",), "W": ("webcam",)}),
+    "visda-2017": Benchmark({"S": ("train",), "R": ("validation",)}, sources=("S",), batch=100),
+    "office-31": Benchmark({"A": ("amazon",), "D": ("dslr",), "W": ("webcam",)}),
 }
 
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from shoreup.bench.features import Progress, no_progress
 from shoreup.bench.methods import Method
 from shoreup.bench.protocols import PAPER
 from shoreup.bench.results import POOLED_RECALL, RECALL, Curve, curves, grouped
@@ -15,6 +14,7 @@ from shoreup.bench.runner import Executor, Plan, run_units
 from shoreup.bench.simulation import simulate
 from shoreup.bench.tables import Table, by_task, summary
 from shoreup.bench.units import Row, begin
+from shoreup.dataset.encoding import Progress, silent
 
 COMPARED = {
     "no queries@paper": "No queries",
@@ -41,7 +41,7 @@ class Study:
     plan: Plan
     folder: Path
     execute: Executor | None = None
-    progress: Progress = no_progress
+    progress: Progress = silent
     again: bool = False
 
     def run(self, usual: Sequence[str], isolate: bool = False, **changes: Any) -> list[Row]:
@@ -75,7 +75,7 @@ def neglect(study: Study) -> list[Row]:
     units = plan.units(study.folder, study.progress)
     found: dict[str, list[tuple[float, ...]]] = {unit.focus: [] for unit in units}
     for seed, unit in {unit.seed: unit for unit in units}.items():
-        start, labels, view, _ = begin(unit)
+        start, labels, view, *_ = begin(unit)
         first, *_, last = simulate(start, labels, unit.focus, unit.batch, unit.rounds, full_labels=True)
         right = [
             np.array(learner.predictor.classes)[learner.predictor.correction.logits(view).argmax(axis=1)] == labels

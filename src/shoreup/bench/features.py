@@ -1,28 +1,22 @@
-"""From a task's items to two archives of embeddings. Each is made once, and kept under a name that tells its origin."""
+"""From a task's items to two archives of embeddings. An archive's name tells its origin, and workers read it."""
 
 import hashlib
 import json
 import warnings
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from shoreup.bench.datasets import Task
-from shoreup.cluster import map_items
 from shoreup.dann import Settings, adapt
 from shoreup.dann.run import identity, save_embeddings
+from shoreup.dataset.encoding import Progress, encode, silent
+from shoreup.dataset.index import join_copies
 from shoreup.encoders import Encoder, choose_encoder
 from shoreup.errors import ShoreupError
 from shoreup.readers import Items, read_items
-
-Progress = Callable[[str, int, int], None]  # what is being done, how much of it is done, and how much there is
-ITEMS_AT_ONCE = 512
-
-
-def no_progress(what: str, done: int, total: int) -> None:
-    pass
 
 
 @dataclass(frozen=True)
@@ -32,7 +26,7 @@ class Features:
     encoder: str | None = None
     dann: Settings | None = None
 
-    def prepare(self, task: Task, cache: Path, progress: Progress = no_progress) -> tuple[Path, Path]:
+    def prepare(self, task: Task, cache: Path, progress: Progress = silent) -> tuple[Path, Path]:
         source, target = task.read()
         if target.labels is None or not (set(target.labels) & set(source.require_labels())) - {""}:
             raise ShoreupError(
@@ -60,12 +54,10 @@ def embed(source: Items, target: Items, name: str | None, cache: Path, progress:
 def _embed(items: Items, encoder: Encoder, cache: Path, progress: Progress) -> Items:
     path = cache / f"embeddings-{digest(identity(items), encoder.spec())}.npz"
     if not path.exists():
-        blocks: list[np.ndarray] = []
-        for vectors, problems in map_items(encoder.encode, items, ITEMS_AT_ONCE):
-            blocks.append(np.array(vectors))
-            blocks[-1][[problem.row for problem in problems]] = np.nan
-            progress(f"Embedding {items.path.name}", sum(map(len, blocks)), len(items))
-        save_embeddings(path, items, X=np.concatenate(blocks))
+        matrix, problems = encode(encoder, items, cache, partial(progress, f"Embedding {items.path.name}"))
+        X = np.array(matrix[:], matrix[:1].dtype if matrix[:1].dtype.kind == "f" else np.float32)
+        X[list(problems)] = np.nan
+        save_embeddings(path, items, X=X)
     return read_items(path)
 
 
@@ -75,15 +67,5 @@ def digest(*parts: object) -> str:
 
 def _with_copies_joined(items: Items) -> np.ndarray:
     """Groups in which equal items also stay together, so that no copy of a held-out item can be asked about."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    def first_alike(values: np.ndarray) -> np.ndarray:
-        _, first, inverse = np.unique(values, return_index=True, return_inverse=True)
-        return first[inverse]
-
-    rows = np.arange(len(items))
-    named = rows if items.groups is None else np.where(items.groups == "", rows, first_alike(items.groups))
-    ends = np.tile(rows, 2), np.concatenate([named, first_alike(items.digests())])
-    links = coo_array((np.ones(2 * len(rows)), ends), shape=(len(rows), len(rows)))
-    return connected_components(links, directed=False)[1].astype(str)
+    groups = join_copies(np.arange(len(items)), items.digests(), items.groups)
+    return np.unique(groups, return_inverse=True)[1].astype(str)

@@ -5,10 +5,12 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+from sklearn.metrics import average_precision_score
 
 from shoreup.errors import ShoreupError
 from shoreup.learner import Learner
 from shoreup.models.protocols import View
+from shoreup.models.views import ViewSpec
 from shoreup.numerics.logistic import cross_entropy
 from shoreup.numerics.rows import finite, log_odds
 from shoreup.readers import read_items
@@ -58,20 +60,13 @@ def paper_scores(learner: Learner, view: View, y: np.ndarray, focus: str) -> dic
     }
 
 
-def held_out_scores(learner: Learner, view: View, y: np.ndarray, focus: str) -> dict[str, float]:
+def held_out_scores(learner: Learner, X: np.ndarray, y: np.ndarray, focus: str) -> dict[str, float]:
     """The one classifier over all classes that a user would export, on rows that it could not ask about."""
     predictor, column, member = learner.predictor, learner.classes.index(focus), y == focus
-    logits = predictor.correction.logits(view)
-    predicted = np.array(predictor.classes)[logits.argmax(axis=1)]
-    scores = _detection(member, predicted == focus, log_odds(logits, column))
+    columns, proba = predictor.predict({ViewSpec().name: X})
+    predicted = np.array(predictor.classes)[columns]
+    scores = _detection(member, predicted == focus, log_odds(np.log(np.maximum(proba, 1e-300)), column))
     return scores | {"others": _percent(~member & (predicted == y), ~member)}
-
-
-def average_precision(member: np.ndarray, scores: np.ndarray) -> float:
-    """The mean, over the members, of the precision among rows that score at least as high."""
-    everyone, members = np.sort(scores), np.sort(scores[member])
-    above = [len(rows) - np.searchsorted(rows, members) for rows in (members, everyone)]
-    return float(np.mean(above[0] / above[1]))
 
 
 def _detection(member: np.ndarray, predicted: np.ndarray, scores: np.ndarray) -> dict[str, float]:
@@ -81,7 +76,7 @@ def _detection(member: np.ndarray, predicted: np.ndarray, scores: np.ndarray) ->
         "recall": _percent(found, member),
         "precision": _percent(found, predicted),
         "f1": float(200 * found.sum() / (member.sum() + predicted.sum())),
-        "ap": 100 * average_precision(member, scores),
+        "ap": 100 * float(average_precision_score(member, scores)),
     }
 
 

@@ -11,10 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from shoreup.bench.datasets import Task
-from shoreup.bench.features import Features, Progress, no_progress
+from shoreup.bench.features import Features
 from shoreup.bench.methods import Method
 from shoreup.bench.protocols import PROTOCOLS, Domain, read_domain
 from shoreup.bench.units import Row, Unit, run_unit
+from shoreup.dataset.encoding import Progress, silent
 from shoreup.errors import ShoreupError, some
 from shoreup.learner.classes import Classes
 
@@ -36,7 +37,7 @@ class Plan:
     focus: Sequence[str] = ()  # by default, every class that both domains have
     most_classes: int | None = None  # a random sample of so many, the same for each seed
 
-    def units(self, folder: Path, progress: Progress = no_progress) -> list[Unit]:
+    def units(self, folder: Path, progress: Progress = silent) -> list[Unit]:
         """Makes the features that `folder` does not hold yet."""
         units = []
         for task in self.tasks:
@@ -83,7 +84,7 @@ def run_units(
     units: Sequence[Unit],
     folder: Path,
     execute: Executor | None = None,
-    progress: Progress = no_progress,
+    progress: Progress = silent,
     again: bool = False,
 ) -> list[Row]:
     """One row for each unit and round. Results in the folder's journal are used as they are, unless `again`."""

@@ -58,7 +58,7 @@ def summary(curves: Sequence[Curve], titles: Mapping[str, str] | None = None) ->
         f"on {tasks[0]}" if len(tasks) == 1 else f"over {len(tasks)} tasks"
     )
     notes = [SPREAD_NOTE, *(PROTOCOL_NOTES[protocol] for protocol in protocols)]
-    notes += ["Others: the change of accuracy outside the focus class."] * (HELD_OUT in protocols)
+    notes += ["Others: the change of accuracy outside the focus class."] if HELD_OUT in protocols else []
     return Table(title, ["Method", *map(_heading, measures)], rows, " ".join(notes))
 
 

@@ -2,7 +2,7 @@
 
 import copy
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -53,18 +53,18 @@ class Unit:
 
 def run_unit(unit: Unit) -> list[Row]:
     """The scores before any answer and after each round. Units that follow each other share their source model."""
-    start, labels, view, y = begin(unit)
-    score = paper_scores if unit.protocol == PAPER else held_out_scores
+    start, labels, view, y, X = begin(unit)
+    score = partial(paper_scores, view=view) if unit.protocol == PAPER else partial(held_out_scores, X=X)
     rows = []
     for number, learner in enumerate(simulate(start, labels, unit.focus, unit.batch, unit.rounds)):
         said = learner.answers.table
         counts = {"round": number, "answers": len(said), "yes": int(said.member.sum())}
-        rows.append(counts | score(learner, view, y, unit.focus))
+        rows.append(counts | score(learner, y=y, focus=unit.focus))
     if unit.isolate:
         for name, dropped in ("recall_yes_only", ~said.member), ("recall_no_only", said.member):
-            partial = copy.deepcopy(learner)
-            partial.forget(said.row[dropped])
-            rows[-1][name] = score(partial, view, y, unit.focus)["recall"]
+            isolated = copy.deepcopy(learner)
+            isolated.forget(said.row[dropped])
+            rows[-1][name] = score(isolated, y=y, focus=unit.focus)["recall"]
     return rows
 
 
@@ -73,6 +73,7 @@ class Start(NamedTuple):
     labels: np.ndarray  # of its pool
     scored: View
     scored_labels: np.ndarray
+    scored_rows: np.ndarray
 
 
 def begin(unit: Unit) -> Start:
@@ -88,4 +89,4 @@ def _fit_source(source: Path, target: Path, model: str, protocol: str, seed: int
     pool, scored = new.split(protocol, seed)
     learner = Learner(known.X, known.y, new.X[pool], model=model, groups=new.groups[pool], random_state=seed)
     view = look(learner.predictor.base, new.X[scored], None, len(learner.classes))
-    return Start(learner, new.y[pool], view, new.y[scored])
+    return Start(learner, new.y[pool], view, new.y[scored], new.X[scored])

@@ -24,7 +24,7 @@ def import_answers(folder: Path, file: Path, add_classes: bool, overwrite: bool)
     done = project.import_answers(file, add_classes=add_classes, overwrite=overwrite)
     now = project.status()
     warn(now.notes)
-    skips = f" and {counted(done.skipped, 'skip')}" * bool(done.skipped)
+    skips = f" and {counted(done.skipped, 'skip')}" if done.skipped else ""
     say(f"Recorded {counted(done.new - done.skipped, 'new answer')}{skips} from {file}.")
     if done.corrected:
         say(f"{counted(done.corrected, 'earlier answer')} corrected.")

@@ -41,7 +41,7 @@ def audit(folder: Path, n: int, focus: tuple[str, ...], added: bool | None, out:
         say("Every item of this audit has an answer. To audit more, add some: shoreup add DIR PATH --reserve 1")
         next_step("read the verdicts", "report", folder)
         return
-    carried = f"; {batch.carried:,} of them had been left open" * bool(batch.carried)
+    carried = f"; {batch.carried:,} of them had been left open" if batch.carried else ""
     say(f"Wrote {counted(len(batch.questions), 'question')} to {out}{carried}.")
     if out.suffix.lower() == ".json":
         next_step("when you have exported the answers from Label Studio", "import", folder, "EXPORT.json")

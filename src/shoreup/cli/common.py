@@ -4,7 +4,7 @@ import json
 import os
 import shlex
 import subprocess
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, is_dataclass
 from functools import cache
@@ -17,12 +17,17 @@ from shoreup.cli.group import printable
 from shoreup.errors import counted
 
 if TYPE_CHECKING:
+    from shoreup.dataset.encoding import Progress
     from shoreup.project import Project
-    from shoreup.project.embedding import Progress
 
 PATH = click.Path(path_type=Path)
 project_argument = click.argument("folder", metavar="DIR", type=PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+
+
+def repeated(*names: str, **settings: Any) -> Callable[[Any], Any]:
+    """An option that may be given several times, and is None if it is not given."""
+    return click.option(*names, multiple=True, callback=lambda context, option, values: values or None, **settings)
 
 
 def _connect(context: click.Context, _: click.Parameter, address: str | None) -> None:
@@ -61,7 +66,9 @@ def open_project(folder: Path) -> "Project":
     from shoreup.project import Project
 
     click.get_current_context().meta["project"] = quoted(folder)
-    return Project(folder)
+    project = Project(folder)
+    warn(project.notes)
+    return project
 
 
 def quoted(*words: object) -> str:
@@ -135,6 +142,7 @@ def list_set_aside(items: Sequence[Any], more: str, most: int = 10) -> None:
     if items:
         say(f"{counted(len(items), 'item')} could not be used, and {'was' if len(items) == 1 else 'were'} set aside:")
         for item in items[:most]:
-            say(f"  {item.id}{' (source)' * (getattr(item, 'side', '') == 'source')}: {item.reason}")
+            side = " (source)" if getattr(item, "side", "") == "source" else ""
+            say(f"  {item.id}{side}: {item.reason}")
         if len(items) > most:
             say(f"  and {len(items) - most:,} more; {more}")

@@ -12,6 +12,7 @@ from shoreup.cli.common import (
     open_project,
     progress_bars,
     project_argument,
+    repeated,
     say,
     scheduler_option,
     warn,
@@ -47,7 +48,8 @@ def export(folder: Path, out: Path, audited: int | None) -> None:
     say(f"Wrote the {which} to {out}. It has learned from {counted(answers, 'answer')}.")
     if audited is None and project.audit_is_current() is False:
         say("The audit's verdicts are about an earlier model, not this one. --audited writes that one.")
-    needs = ["--predictions", "FILE"] * settings.own_model + ["--features", "FILE"] * settings.own_features
+    needs = ["--predictions", "FILE"] if settings.own_model else []
+    needs += ["--features", "FILE"] * len(settings.encoders) if settings.own_features else []
     next_step("use it", "predict", out, "PATH", *needs, "--out", "predictions.csv")
 
 
@@ -55,7 +57,7 @@ def export(folder: Path, out: Path, audited: int | None) -> None:
 @click.argument("model", type=PATH)
 @click.argument("path", type=PATH)
 @click.option("--predictions", type=PATH, metavar="FILE", help="Your own model's probabilities, if MODEL corrects it.")
-@click.option("--features", type=PATH, metavar="FILE", help="Your own embeddings, if the project ran on them.")
+@repeated("--features", type=PATH, metavar="FILE", help="Your own embeddings, if the project ran on them.")
 @click.option("--all", "every_class", is_flag=True, help="Add a column with the probability of each class.")
 @click.option("--cache", type=PATH, metavar="FOLDER", help="Cache embeddings here, to resume or to try another model.")
 @click.option("--out", type=PATH, metavar="FILE", default="predictions.csv", show_default=True, help="A CSV file.")
@@ -65,7 +67,7 @@ def predict(
     model: Path,
     path: Path,
     predictions: Path | None,
-    features: Path | None,
+    features: tuple[Path, ...] | None,
     every_class: bool,
     cache: Path | None,
     out: Path,
@@ -74,16 +76,17 @@ def predict(
 
     PATH is the same kind of data as the project's target. The file has id, label and probability for each item.
     """
-    from shoreup.project import Export
-    from shoreup.project.tables import refuse_to_replace, write_predictions
+    from shoreup.serving import Export
+    from shoreup.serving.tables import write_predictions
+    from shoreup.store.tables import refuse_to_replace
 
-    refuse_to_replace(out, [path, predictions, features])
+    refuse_to_replace(out, [path, predictions, *(features or ())])
     exported = Export.load(model)
     given = exported.read(path, predictions, features)
     warn(given.notes)
     with progress_bars() as progress:
         chunks = exported.predict(given, progress, cache)
-        problems = write_predictions(out, chunks, exported.predictor.classes * every_class)
-    say(f"Wrote {counted(len(given.shown) - len(problems), 'prediction')} to {out}.")
+        problems = write_predictions(out, chunks, exported.classes if every_class else ())
+    say(f"Wrote {counted(len(given) - len(problems), 'prediction')} to {out}.")
     list_set_aside(problems, "their rows have no label")
     say(f"Next, open {out}, or use the model in Python: shoreup.load({str(model)!r})")

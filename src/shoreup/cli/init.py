@@ -13,6 +13,7 @@ from shoreup.cli.common import (
     progress_bars,
     project_argument,
     quoted,
+    repeated,
     say,
     scheduler_option,
     warn,
@@ -22,17 +23,27 @@ from shoreup.errors import counted
 
 @click.command(short_help="Make a project from a labelled source and a target.")
 @project_argument
-@click.option("--source", type=PATH, help="Labelled data. Not needed with --predictions.")
+@click.option("--source", type=PATH, help="Labelled data. Not needed with --predictions or --class.")
 @click.option("--target", type=PATH, required=True, help="The data that the model should work on.")
-@click.option("--encoder", metavar="NAME", help="For images or texts: a Hugging Face name, a folder, or 'pixels'.")
+@repeated("--class", "classes", metavar="NAME", help="A class; repeat it. With no source, the names alone are used.")
+@repeated(
+    "--encoder",
+    metavar="NAME",
+    help="For images or texts: a Hugging Face name, a folder, or 'pixels'. Repeat it for more views.",
+)
 @click.option("--label-column", metavar="C", help="The source's column of classes, if it is not named label.")
 @click.option("--text-column", metavar="C", help="The column of texts, if it is not named text.")
 @click.option("--id-column", metavar="C", help="The column of ids, if it is not named id.")
 @click.option("--group-column", metavar="C", help="The column that says which items belong together, if not group.")
 @click.option("--group-pattern", metavar="REGEX", help="File names that agree in its brackets form a group: '(.*)_'.")
 @click.option("--predictions", type=PATH, metavar="FILE", help="Your own model's probabilities for the target.")
-@click.option("--features", type=PATH, metavar="FILE", help="Your own embeddings. Images and texts are only shown.")
-@click.option("--source-features", type=PATH, metavar="FILE", help="Those of the source, if --features lacks them.")
+@repeated(
+    "--features",
+    type=PATH,
+    metavar="FILE",
+    help="Your own embeddings; repeat it for more views. Images and texts are only shown.",
+)
+@repeated("--source-features", type=PATH, metavar="FILE", help="Those of the source, if --features lacks them.")
 @click.option(
     "--reserve",
     type=float,
@@ -65,7 +76,7 @@ def init(folder: Path, **options: Any) -> None:
         if settings.source
         else f"  Source   none; {classes}"
     )
-    copies = f", with {counted(counts['duplicates'], 'exact copy', 'exact copies')}" * bool(counts["duplicates"])
+    copies = f", with {counted(counts['duplicates'], 'exact copy', 'exact copies')}" if counts["duplicates"] else ""
     how = "as given" if project.target.index.names is not None else "of near-duplicates"
     say(f"  Target   {counted(counts['items'], 'item')} in {counted(counts['groups'], 'group')} ({how}){copies}")
     if counts["reserve"]:
@@ -76,9 +87,10 @@ def init(folder: Path, **options: Any) -> None:
         say("  Reserve  none: the target has too few groups for an audit to decide anything")
     else:
         say("  Reserve  none, so an audit will need newly added items")
-    embedded = settings.encoder["type"] == "embeddings"
-    say(f"  Encoder  {'none: your own embeddings' if embedded else settings.encoder_name}")
-    say("  Before   " + ("your own model" if settings.own_model else "shoreup's own model, fitted on the source"))
+    names = ", ".join(encoder.name for encoder in project.target.encoders.named.values())
+    say(f"  Encoder  {'none: your own embeddings' if project.target.encoders.main.takes == 'embeddings' else names}")
+    fitted = "fitted on the source" if settings.source else "from the class names"
+    say("  Before   " + ("your own model" if settings.own_model else f"shoreup's own model, {fitted}"))
     if project.target.index.names is None and project.target.parts[0].kind == "images":
         say("If several photographs show one object, say so with --group-pattern, and run init again: it is quick now.")
     list_set_aside(project.set_aside(), f"`shoreup status {quoted(folder)} --json` lists them all")

@@ -12,7 +12,9 @@ from shoreup.errors import counted
 
 @click.command()
 @project_argument
-@click.option("--focus", metavar="CLASS", multiple=True, help="A class to fix; repeat it. By default, the weakest.")
+@click.option(
+    "--focus", metavar="CLASS", multiple=True, help="A class to fix; repeat it. By default, the model chooses."
+)
 @click.option("-n", type=int, metavar="N", default=40, show_default=True, help="The size of the batch.")
 @click.option(
     "--ask", type=click.Choice(["yes-no", "label"]), help="By default, yes-no with --focus and label without."

@@ -15,6 +15,7 @@ from shoreup.cli.common import (
     print_table,
     progress_bars,
     project_argument,
+    repeated,
     say,
     warn,
 )
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 @json_option
 @click.option("--labelled", type=PATH, metavar="PATH", help="Labelled target data of your own, to score the models on.")
 @click.option("--predictions", type=PATH, metavar="FILE", help="Your own model's probabilities for new labelled items.")
-@click.option("--features", type=PATH, metavar="FILE", help="Your own embeddings of new labelled items.")
+@repeated("--features", type=PATH, metavar="FILE", help="Your own embeddings of new labelled items.")
 @encoding_option
 def report(
     folder: Path,
@@ -40,7 +41,7 @@ def report(
     as_json: bool,
     labelled: Path | None,
     predictions: Path | None,
-    features: Path | None,
+    features: tuple[Path, ...] | None,
 ) -> None:
     """Write one page that says whether it worked, and whether anything was harmed.
 

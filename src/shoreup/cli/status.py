@@ -35,7 +35,7 @@ def status(folder: Path, as_json: bool) -> None:
         print_json(asdict(now) | trust | {"set_aside": [item._asdict() for item in project.set_aside()]})
         return
     items = now.items
-    aside = f", {items['unreadable']:,} set aside" * bool(items["unreadable"])
+    aside = f", {items['unreadable']:,} set aside" if items["unreadable"] else ""
     say(
         f"Target   {counted(items['items'], 'item')}: "
         f"{items['pool']:,} to learn from, {items['reserve']:,} kept for audits{aside}"
@@ -45,7 +45,7 @@ def status(folder: Path, as_json: bool) -> None:
         f"{now.pending:,} pending, {now.skipped:,} skipped"
     )
     if now.audit_answers or now.audit_pending:
-        stale = "; it is about an earlier model" * (not project.audit_is_current())
+        stale = "" if project.audit_is_current() else "; it is about an earlier model"
         say(f"Audit    {counted(now.audit_answers, 'answer')}; {now.audit_pending:,} pending{stale}")
     if now.classes:
         say()
@@ -66,9 +66,9 @@ def status(folder: Path, as_json: bool) -> None:
 
 def next_batch(project: "Project", folder: Path) -> None:
     """Name the query that goes on as the last one did, without the classes that are done."""
-    plan, pending = project.last_plan(), project.ledger.pending()
+    plan, pending = project.last_plan(), project.pending()
     done = {row.name for row in project.advice() if not row.more}
-    if plan and done.issuperset(plan.focus) and not pending:
+    if plan and plan.focus and done.issuperset(plan.focus) and not pending:
         audited = project.audit_is_current()
         next_step(
             "read the verdicts" if audited else "measure what it brought", "report" if audited else "audit", folder

@@ -16,8 +16,8 @@ from shoreup.limits import MAX_BATCH
 if TYPE_CHECKING:
     from shoreup.bench import Task
     from shoreup.bench.exhibits import Study
-    from shoreup.bench.features import Progress
     from shoreup.dann import Settings
+    from shoreup.dataset.encoding import Progress
 
 COUNT = click.IntRange(min=1)
 

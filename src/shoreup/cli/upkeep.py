@@ -14,6 +14,7 @@ from shoreup.cli.common import (
     progress_bars,
     project_argument,
     quoted,
+    repeated,
     say,
     scheduler_option,
     warn,
@@ -25,7 +26,7 @@ from shoreup.errors import counted
 @project_argument
 @click.argument("path", type=PATH)
 @click.option("--predictions", type=PATH, metavar="FILE", help="Your own model's probabilities, as for init.")
-@click.option("--features", type=PATH, metavar="FILE", help="Your own embeddings, as for init.")
+@repeated("--features", type=PATH, metavar="FILE", help="Your own embeddings, as for init.")
 @click.option("--prefix", metavar="TEXT", default="", help="Put this before the new ids, if old items have the same.")
 @click.option("--reserve", type=float, metavar="SHARE", help="The share to keep for audits; 1 for all. As for init.")
 @scheduler_option

@@ -10,10 +10,12 @@ import numpy as np
 
 from shoreup.dataset.encoding import CACHED_KINDS, Progress, encode, silent
 from shoreup.dataset.inputs import Input, numbered
+from shoreup.dataset.matrices import select_columns
 from shoreup.encoders import Encoder, choose_encoder, export_encoder, restore_encoder
 from shoreup.encoders.characters import Characters
 from shoreup.encoders.class_names import name_prompts
 from shoreup.encoders.gradients import Gradients
+from shoreup.encoders.image import ImageEncoder
 from shoreup.errors import ShoreupError, some
 from shoreup.models.views import ViewKind, ViewSpec
 from shoreup.readers import Columns
@@ -35,9 +37,9 @@ class Encoded:
 
 @dataclass(frozen=True)
 class Encoders:
-    """An encoder for each view, the main one first, and the names of the columns that tables are read by."""
+    """The encoders under the names of their views, the main one first, and the columns that tables are read by."""
 
-    by_view: dict[str, Encoder]
+    named: dict[str, Encoder]
     columns: Columns = field(default_factory=Columns)
 
     @classmethod
@@ -46,9 +48,12 @@ class Encoders:
         wanted = list(dict.fromkeys(map(str, [names] if isinstance(names, str | Path) else names or ())))
         first, *others = wanted or (None,)
         if own := list(inputs[-1].features):
-            sides = [_matched(given, own).features for given in inputs]
-            return cls({view: choose_encoder(*(side[view] for side in sides), name=first) for view in own}, columns)
+            sides = [_matched(given, own) for given in inputs]
+            return cls(
+                {view: choose_encoder(*(side.items_for(view) for side in sides), name=first) for view in own}, columns
+            )
         chosen = [choose_encoder(*(given.main for given in inputs), name=name) for name in (first, *others)]
+        chosen = [one.with_middle_layer() if isinstance(one, ImageEncoder) else one for one in chosen]
         chosen += _BESIDE.get(chosen[0].takes, [])
         views = numbered("features" if one.takes == "embeddings" else Path(one.name).name for one in chosen)
         return cls(dict(zip(views, chosen, strict=True)), columns)
@@ -62,17 +67,27 @@ class Encoders:
         """JSON. With a folder, the networks that are not on the hub are copied into it."""
         specs = {
             view: encoder.spec() if folder is None else export_encoder(encoder, folder, f"encoder-{number}")
-            for number, (view, encoder) in enumerate(self.by_view.items(), 1)
+            for number, (view, encoder) in enumerate(self.named.items(), 1)
         }
         return {"encoders": specs, "columns": asdict(self.columns)}
 
     @property
+    def by_view(self) -> dict[str, Encoder]:
+        """Every view. An image network may give two."""
+        return {view: encoder for name, encoder in self.named.items() for view in self._views_of(name)}
+
+    @property
     def main(self) -> Encoder:
-        return next(iter(self.by_view.values()))
+        return next(iter(self.named.values()))
+
+    @property
+    def stored_views(self) -> list[str]:
+        """All but the counts of characters, which are made anew from the target's texts."""
+        return [view for view, encoder in self.by_view.items() if not isinstance(encoder, Characters)]
 
     @property
     def notes(self) -> list[str]:
-        return [note for encoder in self.by_view.values() for note in encoder.notes]
+        return [note for encoder in self.named.values() for note in encoder.notes]
 
     def view_specs(self, class_vectors: Mapping[str, np.ndarray]) -> list[ViewSpec]:
         return [
@@ -82,7 +97,7 @@ class Encoders:
 
     def class_vectors(self, classes: Sequence[object], cache: Path | None, needed: bool) -> dict[str, np.ndarray]:
         """The class names in each view whose encoder can read them. They are `needed` if there is nothing else."""
-        readers = {view: name_prompts(encoder, classes) for view, encoder in self.by_view.items()}
+        readers = {view: name_prompts(encoder, classes) for view, encoder in self.named.items()}
         if needed and not any(readers.values()):
             raise ShoreupError(
                 f"Class names alone need an encoder that can read them, and {self.main.name} cannot. Give labelled "
@@ -110,12 +125,20 @@ class Encoders:
     ) -> Encoded:
         given, views, problems = self.match(given), {}, dict[int, str]()
         digests = given.digests if cache is not None and given.main.kind in CACHED_KINDS else None
-        for view, encoder in self.by_view.items():
+        for view, encoder in self.named.items():
             task = f"{'Embedding' if encoder.takes in CACHED_KINDS else 'Reading'} the {side} ({view})"
-            items = given.features.get(view, given.main)
-            views[view], reasons = encode(encoder, items, cache, partial(progress, task), digests)
+            matrix, reasons = encode(encoder, given.items_for(view), cache, partial(progress, task), digests)
+            views |= {name: select_columns(matrix, span) for name, span in self._views_of(view).items()}
             problems = reasons | problems
         return Encoded(views, dict(sorted(problems.items())))
+
+    def _views_of(self, name: str) -> dict[str, slice | None]:
+        """The views that one encoder gives, and its columns that each takes, unless that is all."""
+        encoder = self.named[name]
+        if not isinstance(encoder, ImageEncoder) or not encoder.split:
+            return {name: None}
+        middle = f"middle layer of {name}" if encoder is not self.main else "middle layer"
+        return {name: slice(encoder.split), middle: slice(encoder.split, None)}
 
 
 def require_readable(given: Input, problems: Mapping[int, str]) -> None:
@@ -128,6 +151,8 @@ def require_readable(given: Input, problems: Mapping[int, str]) -> None:
 
 def _matched(given: Input, views: list[str]) -> Input:
     """Feature sets are matched by name, or by their order if they came with no names."""
+    if not given.features and len(views) == 1:
+        return given
     sets = given.features or {"features": given.shown}
     if list(sets) == numbered(["features"] * len(views)):
         sets = dict(zip(views, sets.values(), strict=True))

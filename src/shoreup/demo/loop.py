@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from shoreup.dataset.inputs import Input
 from shoreup.demo import digits
-from shoreup.encoders import restore_encoder
 from shoreup.models.predictor import Predictor, name_array
 from shoreup.project import Project, Question, Reply
 from shoreup.readers import read_items
@@ -68,10 +68,10 @@ class Demo:
         from sklearn.metrics import f1_score
 
         items, classes = read_items(self.held_out), self.project.classes
-        X, _ = restore_encoder(self.project.target.settings.encoder).encode(items)
+        views = self.project.target.encoders.encode(Input(items)).views
 
         def f1(predictor: Predictor) -> np.ndarray:
-            predicted = name_array(predictor.classes)[predictor.proba(X).argmax(axis=1)]
+            predicted = name_array(predictor.classes)[predictor.predict(views)[0]]
             return f1_score(items.labels, predicted, labels=classes, average=None, zero_division=0)
 
         random = np.mean([f1(self._taught_at_random(focus, seed)) for seed in range(RANDOM_RUNS)], axis=0)

@@ -24,12 +24,16 @@ _PROCESSOR_FILES = ("preprocessor_config.json", "processor_config.json")
 
 @dataclass(frozen=True)
 class ImageEncoder(Pretrained):
-    """EfficientNet's processor scales pixels twice. A model that was stored without `scales_twice` learned from one."""
+    """EfficientNet's processor scales pixels twice. A model that was stored without `scales_twice` learned from one.
+
+    If `split` is not 0, the network's output takes that many columns, and the mean of its middle layer follows.
+    """
 
     type = "image-network"
     takes = "images"
 
     scales_twice: bool = False
+    split: int = 0
 
     @classmethod
     def locate(cls, name: str) -> Self:
@@ -38,11 +42,16 @@ class ImageEncoder(Pretrained):
             return replace(encoder, scales_twice=encoder.settings("config.json").get("model_type") == "efficientnet")
 
     def spec(self) -> dict[str, Any]:
-        return {name: value for name, value in super().spec().items() if name != "scales_twice" or value}
+        return {name: value for name, value in super().spec().items() if name not in ("scales_twice", "split") or value}
+
+    def with_middle_layer(self) -> Self:
+        """Both come from one forward pass. A network that does not show its layers stays as it is."""
+        network = _load(self)
+        return replace(self, split=network.width if network.middle_width else 0)
 
     def _encode(self, items: Items) -> tuple[np.ndarray, dict[int, str]]:
-        network = _load(self)
-        vectors = np.zeros((len(items), network.width), np.float32)
+        network = _load(replace(self, split=0))
+        vectors = np.zeros((len(items), network.width + (network.middle_width if self.split else 0)), np.float32)
         reasons: dict[int, str] = {}
         start = 0
         for batch in network.decode_ahead(items.content):
@@ -51,7 +60,7 @@ class ImageEncoder(Pretrained):
             if rows:
                 # Half precision rounds differently in a batch of another size, so a short one is filled up.
                 filled = np.resize(rows, _BATCH[network.device.type]) - start
-                vectors[rows] = network.embed([batch[offset] for offset in filled])[: len(rows)]
+                vectors[rows] = network.embed([batch[offset] for offset in filled], bool(self.split))[: len(rows)]
             start += len(batch)
         return vectors, reasons
 
@@ -84,10 +93,10 @@ class _Network:
             plain_scaling = config.model_type == "efficientnet" and not encoder.scales_twice
             self.preprocessor = Preprocessor(processor, self.device, plain_scaling)
             sample = [self.preprocessor.prepare(self.preprocessor.sample)]
-            first, second = self.embed(sample), self.embed(sample)
-            if not np.allclose(first, second, atol=1e-3 * np.abs(first).max()):
+            first, second = self.embed(sample), self.embed(sample, middle=not from_timm)
+            self.width, self.middle_width = first.shape[1], second.shape[1] - first.shape[1]
+            if not np.allclose(first, second[:, : self.width], atol=1e-3 * np.abs(first).max()):
                 raise ValueError("it gives other vectors each time")
-            self.width = first.shape[1]
 
     def decode_ahead(self, paths: Sequence[str]) -> Iterator[list[Any]]:
         """Batches of pixels, or of reasons, which threads prepare while the network works on the batch before."""
@@ -112,7 +121,7 @@ class _Network:
         left, top = (image.width - width) // 2, (image.height - height) // 2
         return self.preprocessor.prepare(image.crop((left, top, left + width, top + height)) if left or top else image)
 
-    def embed(self, prepared: list[Inputs]) -> np.ndarray:
+    def embed(self, prepared: list[Inputs], middle: bool = False) -> np.ndarray:
         import torch
 
         with torch.inference_mode():
@@ -122,11 +131,15 @@ class _Network:
             if self.masks:  # ViT-MAE shuffles its patches by this, and by chance if it is not given
                 patches = torch.arange(self.model.embeddings.patch_embeddings.num_patches, device=self.device)
                 inputs["noise"] = patches.float().expand(len(prepared), -1)
-            output = self.model(**inputs)
+            output = self.model(**inputs, output_hidden_states=middle)
             # ViT's pooler is a dense layer that its checkpoints lack, so it would hold random weights.
             untrained = hasattr(getattr(self.model, "pooler", None), "dense")
             pooled = None if untrained else getattr(output, "pooler_output", None)
-            return (output.last_hidden_state[:, 0] if pooled is None else pooled).flatten(1).float().cpu().numpy()
+            parts = [(output.last_hidden_state[:, 0] if pooled is None else pooled).flatten(1).float()]
+            if middle and (layers := getattr(output, "hidden_states", None)):
+                states = layers[len(layers) // 2].float()
+                parts.append(states.mean(dim=1 if states.ndim == 3 else (2, 3)))  # over tokens, or over space
+            return torch.cat(parts, dim=1).cpu().numpy()
 
 
 _load = lru_cache(maxsize=4)(_Network)  # a model may have several encoders

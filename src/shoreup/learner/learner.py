@@ -3,7 +3,7 @@
 import copy
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -24,19 +24,15 @@ from shoreup.numerics.rows import softmax
 from shoreup.numerics.threads import one_blas_thread
 from shoreup.strategies import JointStrategy, Strategy, find_strategy
 
-if TYPE_CHECKING:
-    from shoreup.models.classifier import Classifier
-
 
 class Learner:
     """Finds weak classes in a target, picks the rows to ask about, and learns from the answers.
 
     Args:
-        X_source, y_source: Labelled rows. Both may be None when `base` or `base_proba` is given.
+        X_source, y_source: Labelled rows. Both may be None when `base_proba` is given.
         X_target: Unlabelled rows: an array, a memory map or a `Pool`.
         strategy: The selection rule, by name, or an object with `select(state, n)`.
         model: The model that learns from the answers, by name. By default, the one that the strategy brings.
-        base: Your own fitted classifier, to start from.
         base_proba: Your own model's probabilities for X_target: a data frame or a dict with a column for each
             class, or an array whose columns follow `classes`.
         classes: The class names in order. By default, those of your model, or the sorted labels of the source.
@@ -55,7 +51,6 @@ class Learner:
         *,
         strategy: str | Strategy | JointStrategy = "default",
         model: str | None = None,
-        base: Any = None,
         base_proba: Any = None,
         classes: Iterable[ClassName] | None = None,
         groups: Any = None,
@@ -66,10 +61,6 @@ class Learner:
     ) -> None:
         X_source, X_target = (X[views[0].name] if isinstance(X, Mapping) else X for X in (X_source, X_target))
         self.strategy = find_strategy(strategy)
-        if base is not None:
-            if base_proba is not None or not (hasattr(base, "classes_") and hasattr(base, "predict_proba")):
-                raise ShoreupError("base must be a fitted classifier with predict_proba, and comes without base_proba.")
-            classes, base_proba = base.classes_, base.predict_proba(X_target)
         if foundation is not None:
             classes = foundation.classes
         known_rows = 0 if foundation is None else foundation.n_rows
@@ -82,7 +73,6 @@ class Learner:
                     f"Target rows {some(foundation.set_aside)} hold NaN or infinity, and are set aside.", stacklevel=2
                 )
         self._target = Target(data, foundation)
-        self._own_model = base
         self._classes = data.classes
         self._answers = Answers()
         self._aims: dict[int, Aim] = {}
@@ -188,13 +178,6 @@ class Learner:
         given = () if data.given_proba is None else self.foundation.classes
         names = self._classes.names + (NONE_LABEL,) * rejects
         return Predictor(names, data.pool.shape[1], given, self.foundation.base, correction)
-
-    @property
-    def model(self) -> "Classifier":
-        """One classifier over all classes. Later answers do not change a model that you already hold."""
-        from shoreup.models.classifier import Classifier  # scikit-learn is slow to import
-
-        return Classifier(self.predictor, self._own_model)
 
     def proba(self, indices: Any) -> np.ndarray:
         """The present model's probabilities for rows of the target, in the order of `predictor.classes`."""

@@ -1,6 +1,6 @@
 """What people have said about rows of the target."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -11,6 +11,24 @@ NONE_LABEL = "(none)"
 NONE = -1  # the class index of NONE_LABEL
 
 
+class Claim(NamedTuple):
+    """That an item is of a class, or is not. Its methods are the one rule for which answers can stand together."""
+
+    about: Hashable  # the class, by name or by index
+    member: bool
+
+    def replaces(self, old: "Claim") -> bool:
+        """An item has one class, so only a no can stand beside a claim about another class."""
+        return self.about == old.about or (self.member and old.member)
+
+    def contradicts(self, old: "Claim") -> bool:
+        return self.replaces(old) and self != old
+
+    def settles(self, about: Hashable) -> bool:
+        """Whether it answers the question if the item is of that class. None asks for its true class."""
+        return self.replaces(Claim(about, True))
+
+
 class Answer(NamedTuple):
     """Whether a row belongs to a class."""
 
@@ -19,6 +37,10 @@ class Answer(NamedTuple):
     member: bool
     full: bool  # given as the true class, and so meant to teach every class
     round: int
+
+    @property
+    def claim(self) -> Claim:
+        return Claim(self.column, self.member)
 
 
 class Binary(NamedTuple):
@@ -38,7 +60,8 @@ class Answers:
     def plus(self, new: Iterable[Answer]) -> "Answers":
         by_row = dict(self.by_row)
         for answer in new:
-            by_row[answer.row] = (*(old for old in by_row.get(answer.row, ()) if _survives(old, answer)), answer)
+            kept = (old for old in by_row.get(answer.row, ()) if not answer.claim.replaces(old.claim))
+            by_row[answer.row] = (*kept, answer)
         return replace(self, by_row=by_row)
 
     def without(self, rows: Iterable[int]) -> "Answers":
@@ -72,7 +95,3 @@ class Answers:
         said = self.table[(self.table.column == column) | self.table.member]
         said = said[np.unique(said.row, return_index=True)[1]]
         return Binary(said.row, said.member & (said.column == column), said["round"])
-
-
-def _survives(old: Answer, new: Answer) -> bool:
-    return old.column != new.column and not (old.member and new.member)

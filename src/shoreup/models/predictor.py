@@ -34,7 +34,7 @@ def look(base: Base, X: np.ndarray, given_proba: np.ndarray | None, n_classes: i
 
 @dataclass(frozen=True)
 class Predictor:
-    """Probabilities for new rows. `Classifier` gives it scikit-learn's manners."""
+    """Probabilities for new rows. `serving.model.Model` gives it scikit-learn's manners."""
 
     classes: tuple[ClassName, ...]  # ends with "(none)" once the model has learned to reject
     n_features: int

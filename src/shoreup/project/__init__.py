@@ -1,25 +1,11 @@
-"""The loop on disk: from the user's files to a project, its questions and answers, and an exported model."""
+"""The loop on disk. `Project` is a thin front, and the names beside it are those that its calls take and return."""
 
-from shoreup.project.answering import Conflict, Imported
-from shoreup.project.asking import OpenBatch, Question
-from shoreup.project.exports import Export, Predicted, load, save
+from shoreup.dataset.stored import Item
+from shoreup.labels.questions import OpenBatch, Question
+from shoreup.labels.recording import Imported
+from shoreup.labels.rules import Conflict
+from shoreup.labels.status import Status
 from shoreup.project.project import Project
-from shoreup.project.status import Status
-from shoreup.project.target import Item
 from shoreup.store import Event, Reply
 
-__all__ = [
-    "Conflict",
-    "Event",
-    "Export",
-    "Imported",
-    "Item",
-    "OpenBatch",
-    "Predicted",
-    "Project",
-    "Question",
-    "Reply",
-    "Status",
-    "load",
-    "save",
-]
+__all__ = ["Conflict", "Event", "Imported", "Item", "OpenBatch", "Project", "Question", "Reply", "Status"]

@@ -1,30 +1,281 @@
-"""The front door: the loop on disk, and the calls that say whether its answers helped."""
+"""The loop of `Learner`, on disk."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
-from shoreup.audit import Advice
+from shoreup.audit import Advice, opening, stored
+from shoreup.audit.advice import advice
+from shoreup.dataset import adding, relinking
+from shoreup.dataset.creation import Creation
+from shoreup.dataset.encoding import Progress, silent
+from shoreup.dataset.stored import CACHE, Dataset, Item
 from shoreup.errors import ShoreupError
-from shoreup.project import advising, auditing, audits, reporting, scoring
-from shoreup.project.asking import OpenBatch, Question
-from shoreup.project.comparing import answers_at, same_model
-from shoreup.project.embedding import Progress, silent
-from shoreup.project.loop import Loop
-from shoreup.report import Measurement, Report, wording
+from shoreup.labels import by_item, recording, rules, sheets
+from shoreup.labels.questions import OpenBatch, Question, as_questions
+from shoreup.labels.status import Status, status
+from shoreup.learner.classes import Classes
+from shoreup.limits import MAX_NAME_CHARACTERS
+from shoreup.models import check_model
+from shoreup.readers import Columns
+from shoreup.report import Measurement, Report, audits, wording
+from shoreup.report.gathering import gather
+from shoreup.report.labelled import read_labelled
+from shoreup.serving import Export
+from shoreup.store import Database, Event, Purpose, Reply, SetAside
+from shoreup.store.migration import upgrade
+from shoreup.strategies import find_strategy
+from shoreup.training import Learner, asking
+from shoreup.training.history import History, store_foundation
+from shoreup.training.notebook import Diagnoses
+from shoreup.training.review import Reviewed, review
+
+if TYPE_CHECKING:
+    from shoreup.serving.model import Model
+
+_UPGRADED = (
+    "This project was made by shoreup 0.1. Its model is now this release's, fitted to the same answers, so its "
+    "predictions may differ. Audits keep the models that they were about: `shoreup export --audited` writes those."
+)
 
 
-class Project(Loop):
+class Project:
     """A folder that `Project.create` or `shoreup init` made.
 
     Threads and processes may use one project at once. Every call sees what the others have recorded, and whatever
     a call records is on the disk when it returns.
     """
 
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).expanduser().resolve()
+        self.database = Database(self.path)
+        if not self.database.version():
+            if self.database.path.exists():
+                raise ShoreupError(f"`init` did not finish in {path}. Run it again, and it goes on where it stopped.")
+            raise ShoreupError(f"{path} is not a project. Make one with `shoreup init`, or try `shoreup demo`.")
+        upgrade(self.database)
+        self._history = History(self.path, self.database)
+        self.ledger = self._history.ledger
+        # What was chosen for the user: by `create`, or by an upgrade that no new answer has followed yet.
+        self.notes = [_UPGRADED] if self.target.settings.upgraded_at == self.ledger.last_training_event() else []
+
+    @classmethod
+    def create(
+        cls,
+        path: str | Path,
+        source: Any = None,
+        target: Any = None,
+        *,
+        labels: Any = None,
+        classes: Iterable[object] | None = None,
+        encoder: str | Sequence[str] | None = None,
+        id_column: str | None = None,
+        label_column: str | None = None,
+        text_column: str | None = None,
+        group_column: str | None = None,
+        group_pattern: str | None = None,
+        predictions: Any = None,
+        features: Any = None,
+        source_features: Any = None,
+        reserve: float | None = None,
+        strategy: str = "default",
+        model: str | None = None,
+        seed: int = 0,
+        cache: str | Path | None = None,
+        progress: Progress = silent,
+    ) -> Self:
+        """Make a project from files, or from items in memory as `Learner` takes them.
+
+        The arguments are the options of `shoreup init`. `labels` are the source's, if its items do not hold them.
+        """
+        find_strategy(strategy)
+        if model is not None:
+            check_model(model)
+        folder = Path(path).expanduser().resolve()
+        notes = Creation(
+            folder=folder,
+            source=source,
+            target=target,
+            labels=labels,
+            classes=None if classes is None else list(classes),
+            predictions=predictions,
+            features=features,
+            source_features=source_features,
+            columns=Columns(id_column, label_column, text_column, group_column),
+            group_pattern=group_pattern,
+            encoder=encoder,
+            reserve=reserve,
+            strategy=strategy,
+            model=model,
+            seed=seed,
+            cache=folder / CACHE if cache is None else Path(cache).expanduser(),
+            progress=progress,
+        ).run(store_foundation)
+        project = cls(folder)
+        project.notes = notes
+        return project
+
+    # What there is
+
+    @property
+    def target(self) -> Dataset:
+        """The items as they are now: `settings`, `parts`, `views`, `groups`, `reserved`, `items(rows)`, `rows(ids)`."""
+        return self._history.dataset
+
+    @property
+    def classes(self) -> list[str]:
+        return self._history.classes
+
+    def item(self, id: str) -> Item:
+        target = self.target
+        return target.items(target.rows([id]))[0]
+
+    def examples(self, name: str) -> list[dict[str, str]]:
+        """What to show of a few source items of a class."""
+        return self.target.examples(name)
+
+    def set_aside(self) -> list[SetAside]:
+        """The items that could not be used, each with its reason."""
+        return self._history.catalogue.set_aside()
+
+    def status(self) -> Status:
+        return status(self.target, self.ledger)
+
+    # The model
+
+    def learner(self, at: int | None = None) -> Learner:
+        """The learner as of an event; 0 is before any answer. It is a copy: what you teach it is not recorded."""
+        return self._history.learner(at)
+
+    def diagnose(self) -> Diagnoses:
+        """Every class, the weakest first. `target.items(row.examples)` gives the examples' ids."""
+        return self.learner().diagnose()
+
+    @property
+    def model(self) -> "Model":
+        return self.learner().model
+
+    def export(self, out: str | Path) -> None:
+        """Write the present model to a folder that `shoreup.load` and `shoreup predict` take."""
+        Export(self.learner().predictor, self.target.encoders).save(out)
+
+    def aim(self, name: str, *, recall: float | None = None, precision: float | None = None) -> None:
+        """Set a class's threshold for a recall or a precision. With neither, go back to the default."""
+        name = self.find_class(name)
+        aim = {key: value for key, value in {"recall": recall, "precision": precision}.items() if value is not None}
+        self.learner().aim(name, **aim)  # so that an aim that would be refused is never stored
+        self.ledger.decide("aim", name, aim)
+
+    def add_class(self, name: str) -> None:
+        """Add a class that turned up in the target. It is predicted once answers have shown it."""
+        if not 0 < len(name := name.strip()) <= MAX_NAME_CHARACTERS:
+            raise ShoreupError(f"A class's name has 1 to {MAX_NAME_CHARACTERS:,} characters, not {len(name):,}.")
+        with self.database.transaction(write=True):
+            if name in Classes(classes := self.classes):
+                raise ShoreupError(f"{name!r} is a class already. Choose another name.")
+            Classes([*classes, name])
+            self.ledger.decide("class", name)
+
+    def find_class(self, typed: str) -> str:
+        """The class that someone meant, whatever the letter case."""
+        classes = Classes(self.classes)
+        return str(classes.name(classes.index(str(typed))))
+
+    # Questions
+
+    def query(
+        self,
+        n: int = 40,
+        focus: str | Iterable[str] | None = None,
+        *,
+        ask: Literal["yes-no", "label"] | None = None,
+        new: bool = False,
+        out: str | Path | None = None,
+    ) -> OpenBatch:
+        """Top the open batch up to n questions. With `new`, the unanswered ones are released first.
+
+        With a focus, the questions are yes/no unless `ask` says otherwise. Without one, they ask for the true class.
+        `out` names a file to write them to, as with `write_questions`.
+        """
+        request = asking.Request(n, self._find_focus(focus), ask, new)
+        moved = self._clear_the_way(out)
+        batch = asking.top_up(self._history, request)
+        return replace(batch, notes=batch.notes + moved + ([] if out is None else self._write(out, batch.questions)))
+
+    def last_plan(self) -> asking.LastQuery | None:
+        """How the last batch that a model picked was asked, so that the next can go on in the same way."""
+        return asking.last_query(self.ledger)
+
+    def pending(self, purpose: Purpose = "train") -> list[Question]:
+        """The open batch."""
+        asked = rules.pending(self.ledger, purpose)
+        return as_questions(self.target, asked)
+
+    def questions(self, keys: Iterable[str]) -> list[Question]:
+        """Any questions, open or not, in the order in which they were asked."""
+        asked = list(self.ledger.questions(keys).values())
+        return as_questions(self.target, asked)
+
+    def write_questions(self, out: str | Path, questions: Sequence[Question]) -> list[str]:
+        """Write a sheet (.csv, .tsv, .xlsx) or Label Studio tasks (.json). Return notes for the user."""
+        return self._clear_the_way(out) + self._write(out, questions)
+
+    # Answers
+
+    def record(self, replies: Iterable[Reply], origin: str = "python") -> int:
+        """Record all the replies or none, and return the last event's number. See `Reply.seen` for `Conflict`."""
+        return recording.record(self.ledger, self.classes, list(replies), origin)
+
+    def import_answers(
+        self, path: str | Path, *, add_classes: bool = False, overwrite: bool = False
+    ) -> recording.Imported:
+        """Record a filled sheet or a Label Studio export: all of it, or nothing."""
+        self.target.check_links()
+        return recording.import_file(self.ledger, self.classes, Path(path).expanduser(), add_classes, overwrite)
+
+    def teach(self, ids: Sequence[str], labels: Sequence[str], origin: str = "python") -> None:
+        """Give the true class of items, whether or not they were asked about."""
+        names = {label: self.find_class(label) for label in set(labels)}
+        by_item.teach(self.ledger, self.target, list(map(str, ids)), [names[label] for label in labels], origin)
+
+    def teach_from(self, path: str | Path) -> tuple[int, int]:
+        """Learn from a file's labels, by id. Return how many were taken, and how many were reserved or unreadable."""
+        return by_item.teach_from(self.ledger, self.target, Path(path), self.find_class)
+
+    def withdraw(self, ids: Iterable[str], origin: str = "python") -> int:
+        """Take back all that was said about some items, and return how many answers that was. The history stays."""
+        return by_item.withdraw(self.ledger, self.target.rows(list(map(str, ids))), origin)
+
+    def requeue(self, ids: Iterable[str] | None = None, origin: str = "python") -> int:
+        """Put skipped questions back in the open batch, all or those about some items. Return how many."""
+        return by_item.requeue(self.ledger, None if ids is None else self.target.rows(list(map(str, ids))), origin)
+
+    def answers(self, purpose: Purpose = "train") -> list[Event]:
+        """The answers that count, oldest first."""
+        return rules.current(self.ledger.standing(purpose))
+
+    def review(self, purpose: Purpose = "train") -> list[Reviewed]:
+        """The answers in the order in which to check them: those that the model finds hardest to believe first."""
+        return review(self._history, purpose)
+
+    def history(self, id: str | None = None) -> list[Event]:
+        """All that was ever said about one item, or about any."""
+        return self.ledger.history(None if id is None else [self.item(id).id])
+
+    def write_answers(self, out: str | Path, *, history: bool = False) -> int:
+        """Write the answers that count, or every event, as CSV. Return the number of rows."""
+        events = self.history() if history else self.answers("train") + self.answers("audit")
+        sheets.write_answers(Path(out).expanduser(), self.target, events)
+        return len(events)
+
+    # Whether the answers helped
+
     def advice(self) -> list[Advice]:
         """For each class that was asked about: are more answers likely to help? Nothing is fitted."""
-        return advising.advice(self.ledger)
+        return advice(self.ledger)
 
     def audit(
         self,
@@ -40,8 +291,10 @@ class Project(Loop):
         items of the latest `add`. A top-up keeps both as they were, unless they are given. The batch's notes say
         what the audit can decide.
         """
-        names, path = self._find_focus(focus), None if out is None else Path(out).expanduser()
-        return auditing.ask(self, n, names, added, path)
+        names, moved = self._find_focus(focus), self._clear_the_way(out)
+        audit, batch = opening.top_up(self._history, n, names, added)
+        steps = self.write_questions(out, batch.questions) if out is not None and batch.questions else []
+        return replace(batch, notes=moved + audits.forecast(self._history, audit, batch.focus) + batch.notes + steps)
 
     def audit_reach(self) -> str | None:
         """What an audit can decide, in a sentence, if the reserve is small."""
@@ -53,39 +306,73 @@ class Project(Loop):
 
     def audit_is_current(self) -> bool | None:
         """Whether the latest audit is about the present model. None if there is no audit."""
-        audit = audits.latest(self.path)
-        return None if audit is None else same_model(self.ledger, audit.event)
+        audit = stored.latest(self.path)
+        return None if audit is None else self._history.is_present(audit.foundation, audit.event)
 
     def verdicts(self) -> Measurement | None:
         """What the latest audit shows. Unless `.current`, it is about an earlier model than the present one."""
-        audit = audits.latest(self.path)
-        return None if audit is None else auditing.read(self, audit)[1]
+        audit = stored.latest(self.path)
+        return None if audit is None else audits.measure(self._history, audit)[1]
 
     def export_audited(self, out: str | Path, number: int | None = None) -> int:
         """Write the model of the latest audit, or of an earlier one, as it was. Return how many answers it had."""
-        if not (stored := audits.count(self.path)):
+        if not (count := stored.count(self.path)):
             raise ShoreupError("No model has been audited yet. Start with: shoreup audit DIR")
-        if number is not None and not 1 <= number <= stored:
-            raise ShoreupError(f"There is no audit {number}. Choose one from 1 to {stored}.")
-        audit = audits.Audit.load(self.path, number or stored)
-        self.export(out, audit.predictor)
-        return answers_at(self.ledger, audit.event)
+        if number is not None and not 1 <= number <= count:
+            raise ShoreupError(f"There is no audit {number}. Choose one from 1 to {count}.")
+        audit = stored.Audit.load(self.path, number or count)
+        Export(audit.predictor, self.target.encoders).save(out)
+        return self._history.answers_at(audit.event)
 
     def report(
-        self,
-        labelled: str | Path | None = None,
-        *,
-        predictions: str | Path | None = None,
-        features: str | Path | None = None,
-        progress: Progress = silent,
+        self, labelled: Any = None, *, predictions: Any = None, features: Any = None, progress: Progress = silent
     ) -> Report:
         """The report, with `.html()`, `.json()` and `.tables()`.
 
-        `labelled` is labelled target data of your own to score the models on. It is never learned from or stored.
+        `labelled` is labelled target data of your own to score the models on. It is never learned from.
         """
-        if labelled is None:
-            if predictions is not None or features is not None:
-                raise ShoreupError("--predictions and --features describe labelled items. Name those with --labelled.")
-            return reporting.report(self, None)
-        scored = scoring.read_labelled(self, labelled, predictions, features, progress)
-        return reporting.report(self, scored)
+        if labelled is not None:
+            return gather(self._history, read_labelled(self._history, labelled, predictions, features, progress))
+        if predictions is not None or features is not None:
+            raise ShoreupError("--predictions and --features describe labelled items. Name those with --labelled.")
+        return gather(self._history, None)
+
+    # Upkeep
+
+    def add(
+        self,
+        path: Any,
+        *,
+        predictions: Any = None,
+        features: Any = None,
+        prefix: str = "",
+        reserve: float | None = None,
+        progress: Progress = silent,
+    ) -> adding.Added:
+        """Add target items, from a file or in memory. Those that the project has already are passed over."""
+        self.target.check_links()
+        return adding.add_items(self.target, path, predictions, features, prefix, reserve, progress)
+
+    def relink(
+        self, *, target: str | Path | None = None, source: str | Path | None = None, encoder: str | Path | None = None
+    ) -> None:
+        """Say where data has moved to. Its content must be what it was."""
+        if target is not None:
+            relinking.relink_target(self.target, Path(target).expanduser())
+        if source is not None:
+            relinking.relink_source(self.target, Path(source).expanduser())
+        if encoder is not None:
+            relinking.relink_encoder(self.target, Path(encoder).expanduser())
+
+    def _find_focus(self, focus: str | Iterable[str] | None) -> list[str]:
+        typed = [] if focus is None else [focus] if isinstance(focus, str | int) else list(focus)
+        return list(map(self.find_class, typed))
+
+    def _clear_the_way(self, out: str | Path | None) -> list[str]:
+        return [] if out is None else sheets.clear_the_way(self.ledger, Path(out).expanduser(), self.classes)
+
+    def _write(self, out: str | Path, questions: Sequence[Question]) -> list[str]:
+        return sheets.write_questions(Path(out).expanduser(), questions, self.classes, self.target)
+
+    def __repr__(self) -> str:
+        return f"Project({str(self.path)!r})"

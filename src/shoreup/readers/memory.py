@@ -63,7 +63,7 @@ def as_table(data: Any, name: str, n_rows: int | None = None) -> Table:
         raise ShoreupError(f"{name} has no rows, or columns of unequal length. Give one row for each item.")
     cells = np.empty((n_rows, len(values)), TEXT)
     for position, column in enumerate(values.values()):
-        cells[:, position] = _texts(column)
+        cells[:, position] = as_texts(column)
     typed = frozenset(key.strip() for key, column in values.items() if any(map(_is_fraction, column)))
     return Table(Path(name), tuple(key.strip() for key in values), cells, np.arange(n_rows), typed=typed)
 
@@ -101,7 +101,7 @@ def _named(feature: Any, column: list[Any]) -> list[Any]:
     return [None if code is None or code < 0 else feature.names[code] for code in column]
 
 
-def _texts(values: Iterable[Any]) -> list[str]:
+def as_texts(values: Iterable[Any]) -> list[str]:
     return ["" if isinstance(value, float) and value != value else cell_text(value).strip() for value in values]
 
 
@@ -130,4 +130,4 @@ def _list_items(values: list[Any], path: Path, with_ids: bool) -> Items:
         return Items("images", path, [Path(v).as_posix() for v in values] if named else numbers, _images(values))
     if strays := {type(value).__name__ for value in values if not isinstance(value, str | float | None)}:
         raise ShoreupError(f"{path} holds texts beside {some(strays)}. Give only texts, or only images.")
-    return Items("text", path, numbers, np.array(_texts(values), object))
+    return Items("text", path, numbers, np.array(as_texts(values), object))

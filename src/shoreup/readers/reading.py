@@ -25,7 +25,11 @@ def read_items(path: str | Path, columns: Columns | None = None, group_pattern: 
         items = _read(path, columns or Columns())
     except OSError as error:
         raise ShoreupError(f"Cannot read {error.filename or path}: {error.strerror}. Check the path.") from None
-    return items if group_pattern is None else replace(items, groups=_groups(items, group_pattern))
+    return with_groups(items, group_pattern)
+
+
+def with_groups(items: Items, pattern: str | None) -> Items:
+    return items if pattern is None else replace(items, groups=_groups(items, pattern))
 
 
 def _read(path: Path, columns: Columns) -> Items:

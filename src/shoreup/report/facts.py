@@ -68,7 +68,7 @@ class Measurement:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Evaluation:
     """A measurement, and what lies behind it. Counts are of the labelled items, with no weights."""
 
     measurement: Measurement
@@ -99,7 +99,7 @@ class Spent:
 @dataclass(frozen=True)
 class Facts:
     project: str
-    before: str  # "your own model" or "shoreup's source model"
+    before: str  # which model that is, in words
     answers: int
     skipped: int
     batches: int
@@ -108,8 +108,8 @@ class Facts:
     advice: list[Advice]
     steps: list[int]  # numbers of answers, from 0 to all
     estimates: list[Estimate]
-    audit: Evidence | None  # of the present model
-    earlier_audit: Evidence | None  # the latest audit, if the model has changed since
-    labelled: Evidence | None  # on the user's labelled items that could never have been asked about
+    audit: Evaluation | None  # of the present model
+    earlier_audit: Evaluation | None  # the latest audit, if the model has changed since
+    labelled: Evaluation | None  # on the user's labelled items that could never have been asked about
     leftovers: Measurement | None  # on the user's labelled items that selection passed over; it has no verdicts
     notes: list[str]

@@ -6,23 +6,12 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+from shoreup.display import NotebookTable, thumbnail
 from shoreup.report import wording
-from shoreup.report.facts import Evidence, Facts, Line, Measurement
+from shoreup.report.facts import Evaluation, Facts, Line, Measurement
 from shoreup.store.files import replacing
 
 VERSION = 1  # of the JSON
-
-
-class Table(list[dict[str, Any]]):
-    """Rows that show as a table in a notebook. `pandas.DataFrame` takes them as they are."""
-
-    def _repr_html_(self) -> str:
-        def cell(value: Any) -> str:
-            return "" if value is None else f"{value:.3f}" if isinstance(value, float) else escape(str(value))
-
-        head = "".join(f"<th>{escape(name)}</th>" for name in (self[0] if self else ()))
-        body = "".join("<tr>" + "".join(f"<td>{cell(value)}</td>" for value in row.values()) + "</tr>" for row in self)
-        return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,7 +19,7 @@ class Report:
     facts: Facts
 
     @property
-    def main(self) -> Evidence | None:
+    def main(self) -> Evaluation | None:
         """The evidence about the present model that the report leads with."""
         found = (self.facts.labelled, self.facts.audit)
         return next((evidence for evidence in found if evidence and evidence.measurement.lines), None)
@@ -45,9 +34,18 @@ class Report:
 
     def html(self) -> str:
         """One page that needs no other file, script or network."""
-        from shoreup.report.page import render  # Jinja is not needed for `status`
+        from jinja2 import Environment, PackageLoader, StrictUndefined  # not needed for `status`
 
-        return render(self)
+        environment = Environment(
+            loader=PackageLoader("shoreup.report"),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        environment.globals |= {"words": wording, "thumbnail": thumbnail}
+        environment.filters["n"] = "{:,}".format
+        return environment.get_template("report.html").render(report=self, facts=self.facts)
 
     def save(self, path: str | Path) -> None:
         with replacing(Path(path).expanduser(), "w", encoding="utf-8") as file:
@@ -56,7 +54,7 @@ class Report:
     def json(self) -> dict[str, Any]:
         return {"version": VERSION, "headline": self.headline, **asdict(self.facts)}
 
-    def tables(self) -> dict[str, Table]:
+    def tables(self) -> dict[str, NotebookTable]:
         """The facts as flat tables. The column `source` says which labels a measured row rests on."""
         facts = self.facts
         sources = {"audit": facts.audit, "earlier audit": facts.earlier_audit, "labelled": facts.labelled}
@@ -64,25 +62,27 @@ class Report:
         measured: dict[str, Measurement] = {source: found.measurement for source, found in evidence.items()}
         measured |= {"leftovers": facts.leftovers} if facts.leftovers else {}
         return {
-            "verdicts": Table({"source": source, **_flat(line)} for source, m in measured.items() for line in m.lines),
-            "curves": Table(
+            "verdicts": NotebookTable(
+                {"source": source, **_flat(line)} for source, m in measured.items() for line in m.lines
+            ),
+            "curves": NotebookTable(
                 {"source": source, "name": name, "answers": point.answers, "f1": point.f1.value}
                 | {"low": point.f1.low, "high": point.f1.high}
                 for source, found in evidence.items()
                 for name, curve in found.curves.items()
                 for point in curve
             ),
-            "confusions": Table(
+            "confusions": NotebookTable(
                 {"source": source, **vars(pair)} for source, found in evidence.items() for pair in found.confusions
             ),
-            "examples": Table(row for source, found in evidence.items() for row in _examples(source, found)),
-            "estimates": Table(
+            "examples": NotebookTable(row for source, found in evidence.items() for row in _examples(source, found)),
+            "estimates": NotebookTable(
                 {"name": row.name, "focus": row.focus, "answers": answers, "expected_f1": f1}
                 for row in facts.estimates
                 for answers, f1 in zip(facts.steps, row.f1, strict=True)
             ),
-            "advice": Table({"name": row.name, "more": row.more, "reason": row.reason} for row in facts.advice),
-            "spent": Table(asdict(row) for row in facts.spent),
+            "advice": NotebookTable({"name": row.name, "more": row.more, "reason": row.reason} for row in facts.advice),
+            "spent": NotebookTable(asdict(row) for row in facts.spent),
         }
 
     def _repr_html_(self) -> str:
@@ -100,7 +100,7 @@ def _flat(line: Line) -> dict[str, Any]:
     return row | {"to_settle": wording.need(line.need)}
 
 
-def _examples(source: str, evidence: Evidence) -> Iterator[dict[str, Any]]:
+def _examples(source: str, evidence: Evaluation) -> Iterator[dict[str, Any]]:
     for outcome, examples in {"fixed": evidence.fixed, "broken": evidence.broken}.items():
         for item in examples:
             said = {"label": item.label, "before": item.before, "after": item.after}

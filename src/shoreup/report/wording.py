@@ -119,7 +119,7 @@ def forecast(name: str, outlook: Outlook, planned: int) -> str:
     """`planned` is the size that the audit will have once its open questions are answered."""
     if not outlook.differing:
         return f"{name}: the two models agree on every item here, so no gain or harm can be shown."
-    groups = f" in {counted(outlook.groups, 'group')}" * (outlook.groups < outlook.differing)
+    groups = f" in {counted(outlook.groups, 'group')}" if outlook.groups < outlook.differing else ""
     seen = f"{name}: the two models differ on {counted(outlook.differing, 'item')}{groups}."
     if outlook.need.items:
         return f"{seen} No number of answers can show a gain: at best that takes {need(outlook.need)}."

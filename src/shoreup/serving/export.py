@@ -69,7 +69,7 @@ class Export:
             raise ShoreupError(
                 "This model corrects your own model, so give its probabilities for these items: --predictions FILE"
             )
-        given = self.encoders.match(Input.read(data, "the items", columns).with_features(features, columns))
+        given = self.encoders.match(Input.read(data, "<items>", columns).with_features(features, columns))
         return self.encoders.review(given.with_predictions(predictions, columns, classes))
 
     def predict(self, given: Input, progress: Progress = silent, cache: Path | None = None) -> Iterator[Predicted]:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 from shoreup.store.database import Database
@@ -28,10 +28,11 @@ class Part:
     kind: str  # of what is shown
     fields: list[str]  # the names of the cells that are shown
     origin: Link
-    vectors: str | Link  # a file in the project's arrays folder, or large embeddings that stay where they were
+    vectors: str | Link  # the main view: a name in the arrays folder, or large embeddings that stay where they were
     checksum: str  # of the items' digests
     numbered: bool  # if so, ids are row numbers, and the table of items has nothing on this part
     features: Link | None = None  # the user's own embeddings, if they came apart from the items and were copied
+    views: dict[str, str] = field(default_factory=dict)  # each further view that is stored: its name in that folder
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,7 @@ class Settings:
     model: str | None
     seed: int
     reserve: float | None  # the share, if the user chose one
-    encoder: dict[str, Any]
-    encoder_name: str
+    encoders: dict[str, dict[str, Any]]  # under the names of their views, the main one first
     columns: dict[str, str | None]
     group_pattern: str | None
     own_features: bool
@@ -52,6 +52,7 @@ class Settings:
     source_size: int
     arrays: dict[str, str]  # the present name of each tree or array in the arrays folder
     counts: dict[str, int]  # of the target: items, pool, reserve, groups, duplicates, unreadable
+    upgraded_at: int | None = None  # the last training event of format 1, if the project began in that
 
 
 class SetAside(NamedTuple):
@@ -73,7 +74,7 @@ class Catalogue:
         parts = []
         for (description,) in self.database.rows("SELECT description FROM parts ORDER BY number"):
             values = json.loads(description)
-            links = {name: Link(**value) for name, value in values.items() if isinstance(value, dict)}
+            links = {k: Link(**values[k]) for k in ("origin", "vectors", "features") if isinstance(values[k], dict)}
             parts.append(Part(**values | links))
         return parts
 

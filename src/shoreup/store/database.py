@@ -10,7 +10,7 @@ from typing import Any
 from shoreup.errors import ShoreupError
 from shoreup.store.files import check_version
 
-VERSION = 1
+VERSION = 2
 FILE_NAME = "project.sqlite"
 WAIT_SECONDS = 60
 
@@ -29,7 +29,8 @@ SCHEMA = (
         released INTEGER NOT NULL DEFAULT 0)""",
     """TABLE events (
         number INTEGER PRIMARY KEY, kind TEXT NOT NULL, question TEXT REFERENCES questions, item TEXT, label TEXT,
-        value TEXT, origin TEXT NOT NULL, time TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')))""",
+        value TEXT, origin TEXT NOT NULL, time TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
+        annotator TEXT)""",
     "INDEX questions_by_item ON questions (item)",
     "INDEX events_by_question ON events (question, number)",
     "TRIGGER events_stay BEFORE DELETE ON events BEGIN SELECT raise(ABORT, 'events are append-only'); END",
@@ -73,11 +74,11 @@ class Database:
         with self.transaction() as connection:
             return connection.execute(sql, values).fetchall()
 
-    def is_complete(self) -> bool:
-        """Whether an `init` ever finished here. A file of a newer version is refused."""
+    def version(self) -> int:
+        """0 until an `init` has finished here. A newer version than this release knows is refused."""
         version = self.rows("PRAGMA user_version")[0][0] if self.path.is_file() else 0
         check_version(self.path.parent, version, VERSION)
-        return version > 0
+        return version
 
     def create_tables(self) -> None:
         with self.transaction(write=True) as connection:

@@ -11,8 +11,8 @@ from shoreup.store.records import Asked, BatchRecord, Draft, Event, Purpose, Rep
 _KEY_LETTERS = "23456789bcdfghjkmnpqrstvwxz"
 _LATEST = 2**63 - 1
 _JOINS = "JOIN questions q ON q.key = e.question JOIN batches b ON b.number = q.batch"
-_EVENTS = f"""SELECT e.number, e.kind, e.label, e.origin, e.time, q.key, b.purpose, q.batch, q.row, q.item, q.focus
-    FROM events e {_JOINS}"""
+_EVENTS = f"""SELECT e.number, e.kind, e.label, e.origin, e.time, q.key, b.purpose, q.batch, q.row, q.item, q.focus,
+    e.annotator FROM events e {_JOINS}"""
 _QUESTIONS = """SELECT q.key, b.purpose, q.batch, q.row, q.item, q.focus, q.picked_for, q.predicted, q.probability,
     (SELECT coalesce(max(number), 0) FROM events WHERE question = q.key) AS seen
     FROM questions q JOIN batches b ON b.number = q.batch"""
@@ -28,7 +28,7 @@ class Ledger:
     def last_event(self) -> int:
         return self.database.rows("SELECT coalesce(max(number), 0) FROM events")[0][0]
 
-    def last_lesson(self, at: int | None = None) -> int:
+    def last_training_event(self, at: int | None = None) -> int:
         """The last event, up to `at`, that a model learns from: any but an audit's."""
         found = self.database.rows(
             """SELECT e.number FROM events e LEFT JOIN questions q ON q.key = e.question
@@ -51,7 +51,7 @@ class Ledger:
     ) -> list[Asked]:
         """Open a batch."""
         with self.database.transaction(write=True) as connection:
-            after_event = self.last_lesson() if after_event is None else after_event
+            after_event = self.last_training_event() if after_event is None else after_event
             batch = connection.execute(
                 "INSERT INTO batches (purpose, after_event, focus) VALUES (?, ?, ?)",
                 (purpose, after_event, json.dumps(focus)),
@@ -70,14 +70,15 @@ class Ledger:
     def in_batch(self, number: int) -> list[Asked]:
         return self._questions("q.batch = ?", number)
 
-    def pending(self, purpose: Purpose = "train") -> list[Asked]:
-        """The open batch: questions that are neither released nor settled, under their own key or another."""
+    def last_picked(self) -> int | None:
+        """The number of the last batch that a model picked."""
+        return self.database.rows("SELECT max(batch) FROM questions WHERE predicted IS NOT NULL")[0][0]
+
+    def unanswered(self, purpose: Purpose = "train") -> list[Asked]:
+        """The questions that are not released, and have no answer under their own key."""
         return self._questions(
-            """b.purpose = ? AND NOT q.released AND NOT EXISTS (
-                SELECT 1 FROM questions twin JOIN events e
-                ON e.number = (SELECT max(number) FROM events WHERE question = twin.key)
-                WHERE twin.item = q.item AND e.kind != 'withdraw'
-                AND (twin.key = q.key OR e.kind = 'label' OR (e.kind != 'skip' AND twin.focus = q.focus)))""",
+            """b.purpose = ? AND NOT q.released AND 'withdraw' = coalesce(
+                (SELECT kind FROM events WHERE question = q.key ORDER BY number DESC LIMIT 1), 'withdraw')""",
             purpose,
         )
 
@@ -89,9 +90,9 @@ class Ledger:
     def append(self, replies: Iterable[Reply], origin: str) -> None:
         with self.database.transaction(write=True) as connection:
             connection.executemany(
-                """INSERT INTO events (kind, question, item, label, origin)
-                SELECT ?, key, item, ?, ? FROM questions WHERE key = ?""",
-                ((reply.kind, reply.label, origin, reply.key) for reply in replies),
+                """INSERT INTO events (kind, question, item, label, origin, annotator)
+                SELECT ?, key, item, ?, ?, ? FROM questions WHERE key = ?""",
+                ((reply.kind, reply.label, origin, reply.annotator, reply.key) for reply in replies),
             )
 
     def standing(self, purpose: Purpose = "train", at: int | None = None) -> list[Event]:

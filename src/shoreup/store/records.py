@@ -12,7 +12,7 @@ class BatchRecord:
     number: int
     purpose: Purpose
     after_event: int  # the model as of this event picked the batch, and had seen none of its answers
-    focus: tuple[str, ...]  # empty if no model picked it, as with labels that the user brought
+    focus: tuple[str, ...]  # empty if it was picked for the model as a whole, or not picked by a model
     time: str
 
 
@@ -36,9 +36,9 @@ class Asked(NamedTuple):
     row: int
     id: str
     focus: str | None  # the class of a yes/no question; None asks for the true class
-    picked_for: str | None
+    picked_for: str | None  # a focus class
     predicted: str | None  # by the model that picked it, which had not seen the answer
-    probability: float | None  # of `picked_for`, by the same model
+    probability: float | None  # of `picked_for` or else of `predicted`, by the same model
     seen: int  # the last event about this question, or 0
 
 
@@ -56,6 +56,7 @@ class Event(NamedTuple):
     row: int
     id: str
     focus: str | None
+    annotator: str | None
 
 
 class Reply(NamedTuple):
@@ -65,3 +66,4 @@ class Reply(NamedTuple):
     kind: ReplyKind
     label: str | None = None
     seen: int | None = None  # the newest event that the person could have known of
+    annotator: str | None = None  # who said it

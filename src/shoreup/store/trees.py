@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from shoreup.errors import ShoreupError
 from shoreup.store.files import check_version, fresh_name, read_array, remove, staging, sync
 
-VERSION = 1
+VERSION = 2
 MANIFEST = "shoreup.json"
 PACKAGES = ("shoreup.models", "shoreup.learner", "shoreup.numerics")  # only their dataclasses are ever built
 _LEFTOVER = re.compile(r"(files|\.shoreup\.json)-[0-9a-f]{12}")  # of a save that was killed
@@ -58,6 +59,8 @@ def load_tree(folder: Path, kind: str, mapped: bool = True) -> Any:
                 return [read(item) for item in node]
             case {"array": int(number)}:
                 return read_array(folder / manifest["files"] / f"{number}.npy", mapped)
+            case {"csr": parts, "shape": shape}:
+                return csr_array(tuple(map(read, parts)), shape=tuple(shape))
             case {"tuple": items}:
                 return tuple(map(read, items))
             case {"dict": pairs}:
@@ -106,6 +109,9 @@ class _Writer:
                     np.save(self.folder / f"{len(self.arrays)}.npy", value, allow_pickle=False)
                     self.arrays[id(value)] = len(self.arrays), value
                 return {"array": self.arrays[id(value)][0]}
+            case csr_array():
+                parts = [self.write(part) for part in (value.data, value.indices, value.indptr)]
+                return {"csr": parts, "shape": list(map(int, value.shape))}
             case np.generic():
                 return self.write(value.item())
             case float() if not math.isfinite(value):

@@ -191,8 +191,7 @@ def _encode(
         source_views, y_source = encoded.take(kept), [labels[row] for row in kept]
     encoded = encoders.encode(target, cache)
     _set_aside("Target", target, encoded.problems)
-    lazy = {view.name for view in encoders.view_specs({}) if view.kind == "counts"}
-    views = {name: X if name in lazy else X[:] for name, X in encoded.views.items()}
+    views = {name: X[:] if name in encoders.stored_views else X for name, X in encoded.views.items()}
     if encoded.problems:  # the loop sets aside the rows whose main view is not finite
         main = next(iter(views))
         views[main] = np.array(views[main], np.float32)

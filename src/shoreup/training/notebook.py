@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from shoreup.display import Html, Rows, show_items
+from shoreup.display import Html, NotebookTable, first_rows, show_items
 from shoreup.learner import Batch, Diagnosis
 from shoreup.readers import Items
 
 Show = Callable[[Sequence[int]], Html]  # from rows of the target to what a person should see of them
 
 _ILLUSTRATED, _EXAMPLES = 30, 3  # classes, and items of each
-_QUESTIONS = 200
 
 
 def show_rows(items: Items | None, rows: Sequence[int]) -> Html:
@@ -27,7 +26,7 @@ class Diagnoses(list[Diagnosis]):
         self._show = show
 
     def _repr_html_(self) -> str:
-        return Rows(
+        return NotebookTable(
             {"class": row.name, "expected F1": f"{row.expected_f1:.0%}" if row.seen else None}
             | {"predicted": f"{row.share:.1%}", "why": row.reason}
             | {"doubtful items": self._show(row.examples[:_EXAMPLES]) if place < _ILLUSTRATED else None}
@@ -40,7 +39,6 @@ class ShownBatch(Batch):
     _show: Show = field(repr=False, compare=False, kw_only=True)
 
     def _repr_html_(self) -> str:
-        picks = zip(self.indices[:_QUESTIONS].tolist(), self.classes.tolist(), self.scores.tolist(), strict=False)
-        table = Rows({"row": row, "item": self._show([row]), "class": name, "score": s} for row, name, s in picks)
-        rest = f"<p>and {len(self) - len(table):,} more</p>" if len(self) > len(table) else ""
-        return table._repr_html_() + rest
+        picks = zip(self.indices.tolist(), self.classes.tolist(), self.scores.tolist(), strict=True)
+        rows = ({"row": row, "item": self._show([row]), "class": name, "score": score} for row, name, score in picks)
+        return first_rows(rows, len(self))

@@ -5,9 +5,8 @@ from dataclasses import asdict
 
 from flask import Blueprint, abort
 
+from shoreup.labels.questions import order_by_similarity
 from shoreup.project import Project, Question
-from shoreup.project.arranging import side_by_side
-from shoreup.project.review import review
 from shoreup.store import Purpose
 from shoreup.web import shapes
 from shoreup.web.parsing import body, field, listed, reply
@@ -68,14 +67,14 @@ def _overview(routes: Blueprint, project: Project) -> None:
 def _questions(routes: Blueprint, project: Project) -> None:
     @routes.get("/batch")
     def open_batch() -> Json:
-        return _batch(side_by_side(project.target, project.pending()), [])
+        return _batch(order_by_similarity(project.target, project.pending()), [])
 
     @routes.post("/batch")
     def next_batch() -> Json:
         asked = body()
         n, focus, new = field(asked, "n", int), listed(asked, "focus", str), field(asked, "new", bool)
         batch = project.query(n, focus, ask=asked.get("ask"), new=new)
-        return _batch(side_by_side(project.target, batch.questions), batch.notes)
+        return _batch(order_by_similarity(project.target, batch.questions), batch.notes)
 
     @routes.post("/questions")
     def look_up() -> Json:
@@ -96,7 +95,7 @@ def _answers(routes: Blueprint, project: Project) -> None:
 
     @routes.get("/answers/<any(train, audit):purpose>")
     def earlier(purpose: Purpose) -> Json:
-        return {"answers": [shapes.event(one.event) | {"belief": one.belief} for one in review(project, purpose)]}
+        return {"answers": [shapes.event(one.event) | {"belief": one.belief} for one in project.review(purpose)]}
 
 
 def _audits(routes: Blueprint, project: Project) -> None:

@@ -85,7 +85,7 @@ export async function classesView(view) {
       summary,
       focus.size
         ? ["Focus: ", focus.size > 4 ? `${focus.size} classes` : names]
-        : "No focus: the weakest fifth, chosen anew for each batch",
+        : "No focus: the model chooses anew for each batch",
     );
   }
 

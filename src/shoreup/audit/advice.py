@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from shoreup.audit import Advice, Trial, advise
-from shoreup.project.status import current
+from shoreup.audit.stopping import Advice, Trial, advise
+from shoreup.labels.rules import current
 from shoreup.store import Ledger
 
 

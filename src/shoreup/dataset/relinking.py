@@ -1,24 +1,23 @@
 """Finding the user's data again after it has moved."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from shoreup.encoders import restore_encoder
+from shoreup.dataset import links
+from shoreup.dataset.stored import Dataset
+from shoreup.encoders.pretrained import Pretrained
 from shoreup.errors import ShoreupError, some
-from shoreup.numerics.rows import unit
-from shoreup.project import links
-from shoreup.project.index import UNREADABLE
-from shoreup.project.target import Target
-from shoreup.readers import Columns, Items, read_items
+from shoreup.readers import read_items
 from shoreup.readers.digests import digest_file
 from shoreup.store import Link, Part
 
 _CHECKED_IMAGES = 50
 
 
-def relink_target(target: Target, path: Path) -> int:
+def relink_target(target: Dataset, path: Path) -> int:
     """Point every part whose content is at `path` there, and return how many items that makes."""
     if not path.exists():
         raise ShoreupError(f"{path} does not exist. Check the path.")
@@ -32,7 +31,7 @@ def relink_target(target: Target, path: Path) -> int:
     return sum(part.size for part in moved)
 
 
-def _moved(target: Target, part: Part, path: Path) -> Part | None:
+def _moved(target: Dataset, part: Part, path: Path) -> Part | None:
     if part.kind == "images":
         rows = np.unique(np.linspace(part.start, part.start + part.size - 1, _CHECKED_IMAGES).astype(int))
         stored = target.catalogue.items(rows.tolist()).values()
@@ -41,7 +40,7 @@ def _moved(target: Target, part: Part, path: Path) -> Part | None:
             return replace(part, origin=links.make_link(target.folder, path))
         if not isinstance(part.vectors, Link):
             return None
-    items = read_items(path, Columns(**target.settings.columns))
+    items = read_items(path, target.encoders.columns)
     if links.checksum(items.digests()) != part.checksum:
         return None
     if isinstance(part.vectors, Link):
@@ -52,7 +51,7 @@ def _moved(target: Target, part: Part, path: Path) -> Part | None:
     return replace(part, features=link) if part.features else replace(part, origin=link)
 
 
-def relink_source(target: Target, path: Path) -> None:
+def relink_source(target: Dataset, path: Path) -> None:
     """Only the examples that are shown beside questions are ever read from the source again."""
     settings = target.settings
     if settings.source is None:
@@ -65,19 +64,20 @@ def relink_source(target: Target, path: Path) -> None:
         target.catalogue.put_settings(replace(target.catalogue.settings(), source=links.make_link(target.folder, path)))
 
 
-def relink_encoder(target: Target, path: Path) -> None:
-    """The network in the new folder must give the vectors that the project holds."""
-    settings = target.settings
-    if settings.encoder.get("revision", "") is not None:
-        raise ShoreupError(f"The encoder {settings.encoder_name} is not a folder of yours. Leave out --encoder.")
-    encoder = restore_encoder(settings.encoder | {"model": str(path.resolve())})
-    rows = np.flatnonzero(target.index.roles != UNREADABLE)[:8]
-    content = np.array([next(iter(item.shown.values())) for item in target.items(rows)], object)
-    vectors, _ = encoder.encode(Items(encoder.takes, path, list(map(str, rows)), content))
-    stored = target.pool.take(rows)
-    if vectors.shape != stored.shape or np.median((unit(vectors) * unit(stored)).sum(axis=1)) < 0.99:
-        raise ShoreupError(
-            f"The network in {path} gives other vectors than {settings.encoder_name} did. Name that one."
-        )
+def relink_encoder(target: Dataset, path: Path) -> None:
+    """The folder must hold the very network that one of the views was made with."""
+    encoders = target.encoders.named
+    local = {view: one for view, one in encoders.items() if isinstance(one, Pretrained) and one.revision is None}
+    if not local:
+        raise ShoreupError(f"The encoder {target.encoders.main.name} is not a folder of yours. Leave out --encoder.")
+    moved = {}
+    for view, encoder in local.items():
+        with suppress(ShoreupError):
+            (there := replace(encoder, model=str(path.resolve()))).check_unchanged()
+            moved[view] = there.spec()
+    if not moved:
+        places = some([encoder.name for encoder in local.values()])
+        raise ShoreupError(f"{path} does not hold the network that was at {places}. Name what that was moved to.")
     with target.catalogue.database.transaction(write=True):
-        target.catalogue.put_settings(replace(target.catalogue.settings(), encoder=encoder.spec()))
+        now = target.catalogue.settings()
+        target.catalogue.put_settings(replace(now, encoders=now.encoders | moved))

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from shoreup.dataset.near_duplicates import components, join_near_duplicates
 from shoreup.errors import ShoreupError
 from shoreup.numerics.pool import Pool
-from shoreup.project.lookalikes import components, join_lookalikes
 from shoreup.store.trees import load_tree, save_tree
 
 POOL, RESERVE, UNREADABLE = 0, 1, 2
@@ -30,6 +31,10 @@ class Index:
 
     def save(self, folder: Path) -> None:
         save_tree(folder, "index", vars(self))
+
+    def given(self, rows: np.ndarray) -> np.ndarray | None:
+        """The user's own model's probabilities for some rows."""
+        return None if self.proba is None else self.proba[rows].astype(float)
 
     def counts(self) -> dict[str, int]:
         readable = self.roles != UNREADABLE
@@ -73,17 +78,20 @@ class Index:
 
     def _grouped(self, pool: Pool, readable: np.ndarray, digests: np.ndarray, names: np.ndarray | None) -> np.ndarray:
         start = len(self.groups)
-        pairs = [(np.arange(start), self.groups), _equal_pairs(readable, digests)]
-        unnamed = readable
-        if names is not None:
-            named = names[readable] != ""
-            pairs.append(_equal_pairs(readable[named], names))
-            unnamed = readable[~named]
-        groups = components(len(digests), *map(np.concatenate, zip(*pairs, strict=True)))
+        groups = join_copies(readable, digests, names, self.groups)
+        unnamed = readable if names is None else readable[names[readable] == ""]
         if len(unnamed) and unnamed[-1] >= start:
-            groups = np.where(groups < start, groups, join_lookalikes(pool, unnamed, groups, start))
+            groups = np.where(groups < start, groups, join_near_duplicates(pool, unnamed, groups, start))
         groups[:start] = self.groups
         return groups
+
+
+def join_copies(rows: np.ndarray, digests: np.ndarray, names: np.ndarray | None, earlier: Any = ()) -> np.ndarray:
+    """Groups in which those `rows` that share a digest or a name stay together, as do the `earlier` groups."""
+    pairs = [(np.arange(len(earlier)), np.asarray(earlier, np.int64)), _equal_pairs(rows, digests)]
+    if names is not None:
+        pairs.append(_equal_pairs(rows[names[rows] != ""], names))
+    return components(len(digests), *map(np.concatenate, zip(*pairs, strict=True)))
 
 
 def check_share(share: float | None, whole_allowed: bool = False) -> None:

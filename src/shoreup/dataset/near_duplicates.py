@@ -25,7 +25,7 @@ def components(n: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return lowest[labels]
 
 
-def join_lookalikes(pool: Pool, rows: np.ndarray, groups: np.ndarray, settled: int = 0) -> np.ndarray:
+def join_near_duplicates(pool: Pool, rows: np.ndarray, groups: np.ndarray, settled: int = 0) -> np.ndarray:
     """Merge the groups of those `rows` that nearly coincide. Two groups numbered below `settled` are not compared.
 
     Where items shade into each other, chains of neighbours would join everything. So the closest pairs are joined

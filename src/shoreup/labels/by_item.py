@@ -3,15 +3,15 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from shoreup.dataset.links import checksum
+from shoreup.dataset.stored import Dataset
 from shoreup.errors import ShoreupError, some
-from shoreup.project.links import checksum
-from shoreup.project.status import current
-from shoreup.project.target import Target
-from shoreup.readers import Columns, read_items
+from shoreup.labels.rules import current
+from shoreup.readers import read_items
 from shoreup.store import Draft, Ledger, Reply
 
 
-def teach(ledger: Ledger, target: Target, ids: Sequence[str], labels: Sequence[str], origin: str) -> None:
+def teach(ledger: Ledger, target: Dataset, ids: Sequence[str], labels: Sequence[str], origin: str) -> None:
     """Each label gets a question of its own, so that it can be reviewed and corrected like any other answer."""
     if len(ids) != len(labels):
         raise ShoreupError(f"There are {len(ids):,} ids but {len(labels):,} labels. Give one label for each id.")
@@ -26,9 +26,9 @@ def teach(ledger: Ledger, target: Target, ids: Sequence[str], labels: Sequence[s
             ledger.append([Reply(question.key, "label", label) for question, label in asked], origin)
 
 
-def teach_from(ledger: Ledger, target: Target, path: Path, find_class: Callable[[str], str]) -> tuple[int, int]:
+def teach_from(ledger: Ledger, target: Dataset, path: Path, find_class: Callable[[str], str]) -> tuple[int, int]:
     """As with an import, a label that was given before is not given again, so no later correction is undone."""
-    items = read_items(path, Columns(**target.settings.columns))
+    items = read_items(path, target.encoders.columns)
     if items.labels is None or not (items.labels != "").any():
         raise ShoreupError(f"{path} has no labels. Give a table with the columns id and label.")
     if not items.has_ids and checksum(items.digests()) != target.parts[0].checksum:

@@ -1,35 +1,20 @@
 """The open batch, and how it is topped up."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
 
+from shoreup.dataset.matrices import take_rows
+from shoreup.dataset.stored import Item
 from shoreup.errors import ShoreupError, some
-from shoreup.learner import Learner
+from shoreup.labels.questions import OpenBatch, as_questions
+from shoreup.labels.rules import pending
 from shoreup.limits import MAX_BATCH
-from shoreup.project.target import Item, Target
-from shoreup.store import Asked, Draft, Ledger, Purpose
+from shoreup.store import Draft, Ledger
+from shoreup.training.history import History
 
 _ATTEMPTS = 5  # at filling a batch with images that are still as they were embedded
-
-
-@dataclass(frozen=True)
-class Question:
-    """Is the item of the class `focus`? With no focus: what is its class?"""
-
-    key: str
-    purpose: Purpose
-    batch: int
-    item: Item
-    focus: str | None
-    suggestion: str | None
-    seen: int  # the last event about this question; pass it back in a `Reply`
-
-    @property
-    def id(self) -> str:
-        return self.item.id
 
 
 @dataclass(frozen=True)
@@ -51,53 +36,44 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Plan:
-    focus: tuple[str, ...]
+class LastQuery:
+    focus: tuple[str, ...]  # empty if it was for the model as a whole
     ask: str  # "yes-no" or "label"
 
 
-@dataclass(frozen=True)
-class OpenBatch:
-    questions: list[Question]
-    carried: int  # how many of them were open already
-    focus: tuple[str, ...]  # of the new ones
-    notes: list[str]
+def last_query(ledger: Ledger) -> LastQuery | None:
+    if (number := ledger.last_picked()) is None:
+        return None
+    focus = next(batch.focus for batch in ledger.batches() if batch.number == number)
+    return LastQuery(focus, "yes-no" if any(question.focus for question in ledger.in_batch(number)) else "label")
 
 
-def as_questions(target: Target, asked: Sequence[Asked]) -> list[Question]:
-    """A yes/no question comes with no suggestion, which would only invite agreement."""
-    items = target.items(question.row for question in asked)
-    return [
-        Question(q.key, q.purpose, q.batch, item, q.focus, None if q.focus else q.predicted, q.seen)
-        for q, item in zip(asked, items, strict=True)
-    ]
-
-
-def top_up(ledger: Ledger, target: Target, learner: Callable[[], Learner], request: Request) -> OpenBatch:
+def top_up(history: History, request: Request) -> OpenBatch:
     """Picking holds no lock, so that others can go on answering. It starts again if another query got in first."""
+    ledger = history.ledger
     while True:
         with ledger.database.transaction():
-            batches, event, waiting = ledger.batches(), ledger.last_lesson(), ledger.pending()
+            batches, event, waiting = ledger.batches(), ledger.last_training_event(), pending(ledger)
         kept = [] if request.new else [question.row for question in waiting]
-        drafts, focus, notes = _pick(learner(), target, request, kept) if len(kept) < request.n else ([], (), [])
+        drafts, focus, notes = _pick(history, request, kept) if len(kept) < request.n else ([], (), [])
         with ledger.database.transaction(write=True):
             if ledger.batches() != batches:
                 continue
             if request.new:
                 ledger.release(question.key for question in waiting)
             keys = {question.key for question in ledger.ask("train", drafts, focus, event)} if drafts else set()
-            questions = as_questions(target, ledger.pending())
+            questions = as_questions(history.dataset, pending(ledger))
         return OpenBatch(questions, sum(question.key not in keys for question in questions), focus, notes)
 
 
-def _pick(
-    learner: Learner, target: Target, request: Request, kept: list[int]
-) -> tuple[list[Draft], tuple[str, ...], list[str]]:
+def _pick(history: History, request: Request, kept: list[int]) -> tuple[list[Draft], tuple[str, ...], list[str]]:
     """New questions, their focus classes, and notes for the user."""
+    learner, target = history.learner(), history.dataset
+    focus = request.focus or (learner.weakest() if request.yes_no else None)
     changed: list[Item] = []
     for _ in range(_ATTEMPTS):
         passed_over = np.array(kept + [item.row for item in changed], np.int64)
-        batch = learner.query(request.n - len(kept), request.focus, exclude=passed_over)
+        batch = learner.query(request.n - len(kept), focus, exclude=passed_over)
         items = target.items(batch.indices)
         intact = [item.is_intact() for item in items]
         changed += [item for item, fine in zip(items, intact, strict=True) if not fine]
@@ -110,16 +86,12 @@ def _pick(
         if not any(intact):
             raise ShoreupError(f"{problem} If they have moved, say where to: shoreup relink DIR --target PATH")
         notes.append(f"{problem} They are not asked about.")
-    classes = list(map(str, learner.predictor.classes))
-    drafts = [
-        Draft(
-            item.row,
-            item.id,
-            name if request.yes_no else None,
-            name,
-            classes[p.argmax()],
-            float(p[classes.index(name)]),
-        )
-        for item, name, p in zip(items, map(str, batch.classes), learner.proba(batch.indices), strict=True)
-    ]
+    drafts, predictor = [], learner.predictor
+    if len(batch):
+        classes, rows = list(map(str, predictor.classes)), batch.indices
+        columns, proba = predictor.predict(take_rows(target.views, rows), target.index.given(rows))
+        for item, name, column, p in zip(items, map(str, batch.classes), columns, proba, strict=True):
+            asked, picked_for = name if request.yes_no else None, name if batch.focus else None
+            probability = p[classes.index(name) if batch.focus else column]
+            drafts.append(Draft(item.row, item.id, asked, picked_for, classes[column], float(probability)))
     return list(compress(drafts, intact)), tuple(map(str, batch.focus)), notes

@@ -1,19 +1,20 @@
 """Adding target items to a project that is under way."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from shoreup.encoders import restore_encoder
+from shoreup.dataset import links
+from shoreup.dataset.encoding import Progress
+from shoreup.dataset.index import RESERVE, UNREADABLE, check_share
+from shoreup.dataset.inputs import Input
+from shoreup.dataset.matrices import JoinedPool, as_pool
+from shoreup.dataset.parts import NewPart
+from shoreup.dataset.stored import ARRAYS, CACHE, Dataset, part_vectors
+from shoreup.dataset.views import require_readable
 from shoreup.errors import ShoreupError, some
-from shoreup.project import links
-from shoreup.project.creation import CACHE
-from shoreup.project.embedding import Embedder, Progress
-from shoreup.project.index import RESERVE, UNREADABLE, check_share
-from shoreup.project.intake import Input, register, store_part
-from shoreup.project.target import ARRAYS, Target, open_pool
-from shoreup.readers import Columns, Items, read_items
+from shoreup.readers import Items
 from shoreup.store import Link, SetAside
 from shoreup.store.files import fresh_name, remove
 
@@ -28,15 +29,9 @@ class Added:
 
 
 def add_items(
-    target: Target,
-    path: str | Path,
-    predictions: str | Path | None,
-    features: str | Path | None,
-    prefix: str,
-    reserve: float | None,
-    progress: Progress,
+    target: Dataset, data: Any, predictions: Any, features: Any, prefix: str, reserve: float | None, progress: Progress
 ) -> Added:
-    folder, settings = target.folder, target.settings
+    folder, settings, encoders = target.folder, target.settings, target.encoders
     check_share(reserve, whole_allowed=True)
     if settings.own_model != (predictions is not None):
         raise ShoreupError(
@@ -44,45 +39,43 @@ def add_items(
             if settings.own_model
             else "This project did not start from your own model's probabilities. Leave out --predictions."
         )
-    columns = Columns(**settings.columns)
-    items = read_items(path, columns, settings.group_pattern)
-    if settings.own_features and features is None and items.kind != "embeddings":
-        raise ShoreupError("This project runs on your own embeddings. Give those of the new items: --features FILE")
-    encoder = restore_encoder(settings.encoder)
-    whole = Input.attach(items, columns, features, predictions, settings.classes).reviewed(encoder)
+    whole = Input.read(data, "<new items>", encoders.columns, settings.group_pattern)
+    whole = encoders.match(whole.with_features(features, encoders.columns))
+    whole = encoders.review(whole.with_predictions(predictions, encoders.columns, settings.classes))
     given, mended = _new_items(target, whole, prefix)
     notes = whole.notes
     if mended:
         notes.append(f"{some(mended, 4)} were set aside, and have changed since. To add them, give them new names.")
-    if not (size := len(given.shown)):
+    if not (size := len(given)):
         _note_as_read(target, whole)
-        return Added(0, 0, len(items), [], notes)
+        return Added(0, 0, len(whole), [], notes)
 
-    embedded = given.embed(Embedder(encoder, folder / CACHE, progress), "new items")
-    part = store_part(folder, len(target.parts), len(target), given, embedded)
+    encoded = encoders.encode(given, folder / CACHE, progress, "new items")
+    require_readable(given, encoded.problems)
+    new = NewPart.write(folder, len(target.parts), len(target), given, encoders, encoded)
     index = target.index.extended(
-        open_pool(folder, [*target.parts, part]),
+        JoinedPool([target.pool, as_pool(part_vectors(folder, new.part))]),
         given.digests,
         given.shown.groups,
         given.proba,
-        list(embedded.problems),
+        list(encoded.problems),
         settings.reserve if reserve is None else reserve,
         settings.seed,
     )
     index.save(folder / ARRAYS / (name := fresh_name("index")))
     catalogue = target.catalogue
     with catalogue.database.transaction(write=True):
-        if (now := catalogue.settings()).arrays != settings.arrays:
+        if (now := catalogue.settings()).arrays["index"] != settings.arrays["index"]:
             raise ShoreupError("Another command has added items in the meantime. Run this one again.")
-        register(catalogue, part, given, embedded.problems)
+        new.register(catalogue)
         catalogue.put_settings(replace(now, arrays=now.arrays | {"index": name}, counts=index.counts()))
         _note_as_read(target, whole)
     remove(folder / ARRAYS / settings.arrays["index"])
-    reserved = int((index.roles[part.start :] == RESERVE).sum())
-    return Added(size, reserved, len(items) - size, given.set_aside("target", embedded.problems), notes)
+    reserved = int((index.roles[len(target) :] == RESERVE).sum())
+    return Added(size, reserved, len(whole) - size, new.set_aside, notes)
 
 
-def _new_items(target: Target, given: Input, prefix: str) -> tuple[Input, list[str]]:
+def _new_items(target: Dataset, given: Input, prefix: str) -> tuple[Input, list[str]]:
     """Leave out the items that the project has. An id never comes to mean another item.
 
     Also return the ids of those that were unreadable, and whose content is now another.
@@ -96,18 +89,18 @@ def _new_items(target: Target, given: Input, prefix: str) -> tuple[Input, list[s
     mended, changed = [ids[row] for row in new_rows[changed & unreadable]], changed & ~unreadable
     if changed.any():
         if not prefix and not given.shown.has_ids:
-            return _new_items(target, given, f"{given.shown.path.name}:")
+            name = links.checksum(given.digests)[:8] if given.in_memory else given.shown.path.name
+            return _new_items(target, given, f"{name}:")
         raise ShoreupError(
             f"{given.shown.path} has ids that the project uses for other content: "
             f"{some([ids[row] for row in new_rows[changed]], 4)}. "
             "If these are new items, put something in front of their ids, as in --prefix march/"
         )
-    shown = replace(given.shown, ids=ids)
-    renamed = replace(given, shown=shown, encoded=shown if given.encoded is given.shown else given.encoded)
-    return renamed.only(np.flatnonzero(~known)) if known.any() else renamed, mended
+    renamed = replace(given, shown=replace(given.shown, ids=ids))
+    return renamed[np.flatnonzero(~known)] if known.any() else renamed, mended
 
 
-def _note_as_read(target: Target, given: Input) -> None:
+def _note_as_read(target: Dataset, given: Input) -> None:
     """A file that has grown, and was added again, is no longer reported as changed."""
 
     def renewed(link: Link, items: Items) -> Link:
@@ -115,5 +108,5 @@ def _note_as_read(target: Target, given: Input) -> None:
         return links.watch(target.folder, items) if same_file else link
 
     for part in target.parts:
-        features = part.features and renewed(part.features, given.encoded)
+        features = part.features and renewed(part.features, given.main)
         target.catalogue.put_part(replace(part, origin=renewed(part.origin, given.shown), features=features))

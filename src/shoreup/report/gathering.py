@@ -2,23 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from shoreup.audit import Sample
+from shoreup.audit import Sample, stored
+from shoreup.audit.advice import advice
+from shoreup.audit.held_out import HeldOut
+from shoreup.audit.opening import focus_classes
 from shoreup.audit.verdicts import judge_class
-from shoreup.learner import Learner
+from shoreup.dataset.stored import Item
+from shoreup.labels.status import status
 from shoreup.models.answers import NONE_LABEL
-from shoreup.project import advising, auditing, audits
-from shoreup.project.comparing import HeldOut, answers_at, focus_classes
-from shoreup.project.scoring import Labelled
-from shoreup.project.target import Item
-from shoreup.report import Measurement, Report, measuring
-from shoreup.report.facts import Estimate, Evidence, Example, Facts, Point, Spent
-
-if TYPE_CHECKING:
-    from shoreup.project.project import Project
+from shoreup.report import audits, measuring
+from shoreup.report.facts import Estimate, Evaluation, Example, Facts, Measurement, Point, Spent
+from shoreup.report.labelled import Labelled
+from shoreup.report.report import Report
+from shoreup.store import Settings
+from shoreup.training import Learner
+from shoreup.training.history import History
 
 CURVE_POINTS = 6
 
@@ -32,19 +33,22 @@ class Step:
     learner: Learner
 
 
-def report(project: "Project", labelled: Labelled | None) -> Report:
-    now, target, audit = project.status(), project.target, audits.latest(project.path)
-    steps, focus = _steps(project, now.event), focus_classes(project)
+def gather(history: History, labelled: Labelled | None) -> Report:
+    target, audit = history.dataset, stored.latest(history.folder)
+    now = status(target, history.ledger)
+    steps, focus = _steps(history, now.event), focus_classes(history)
     audited = scored = leftovers = None
     if audit is not None:
-        sample, measurement = auditing.read(project, audit)
+        sample, measurement = audits.measure(history, audit)
         earlier = [step for step in steps if step.event < audit.event and step.answers < measurement.trained_on]
-        held_out = HeldOut(target.pool, target.index, audit.rows)
-        audited = _evidence(
-            project, held_out, sample, measurement, earlier, lambda at: target.items([audit.rows[at]])[0]
+        if audit.foundation != history.foundation:  # the models that led up to it cannot be rebuilt
+            earlier = []
+        held_out = HeldOut(target.views, target.index, audit.rows)
+        audited = _evaluation(
+            history, held_out, sample, measurement, earlier, lambda at: target.items([audit.rows[at]])[0]
         )
     if labelled is not None:
-        scored, leftovers = _scored(project, labelled, steps, [project.classes.index(name) for name in focus])
+        scored, leftovers = _scored(history, labelled, steps, [history.classes.index(name) for name in focus])
     is_current = audited is not None and audited.measurement.current
     expected = [{row.name: row for row in step.learner.diagnose()} for step in steps]
     estimates = [
@@ -53,14 +57,14 @@ def report(project: "Project", labelled: Labelled | None) -> Report:
         if row.seen or name in focus
     ]
     facts = Facts(
-        project=project.path.name,
-        before="your own model" if target.settings.own_model else "shoreup's source model",
+        project=history.folder.name,
+        before=_before(target.settings),
         answers=now.answers,
         skipped=now.skipped,
         batches=now.batches,
         audit_answers=now.audit_answers,
         spent=[Spent(row.name, row.yes, row.no) for row in now.classes if row.yes or row.no],
-        advice=advising.advice(project.ledger),
+        advice=advice(history.ledger),
         steps=[step.answers for step in steps],
         estimates=estimates,
         audit=audited if is_current else None,
@@ -72,22 +76,28 @@ def report(project: "Project", labelled: Labelled | None) -> Report:
     return Report(facts)
 
 
-def _steps(project: "Project", last: int) -> list[Step]:
+def _before(settings: Settings) -> str:
+    if settings.own_model:
+        return "your own model"
+    return "shoreup's source model" if settings.source else "shoreup's model of the class names"
+
+
+def _steps(history: History, last: int) -> list[Step]:
     """The first model, the present one, and a few of those between that picked a batch."""
-    events = sorted({0, last, *(batch.after_event for batch in project.ledger.batches())})
+    events = sorted({0, last, *(batch.after_event for batch in history.ledger.batches())})
     chosen = np.unique(np.linspace(0, len(events) - 1, CURVE_POINTS).round().astype(int))
-    return [Step(events[i], answers_at(project.ledger, events[i]), project.learner(events[i])) for i in chosen]
+    return [Step(events[i], history.answers_at(events[i]), history.learner(events[i])) for i in chosen]
 
 
 def _scored(
-    project: "Project", labelled: Labelled, steps: Sequence[Step], focus: Sequence[int]
-) -> tuple[Evidence | None, Measurement | None]:
+    history: History, labelled: Labelled, steps: Sequence[Step], focus: Sequence[int]
+) -> tuple[Evaluation | None, Measurement | None]:
     def measure(positions: np.ndarray) -> tuple[Sample, Measurement]:
         design = labelled.held_out(positions).design(
             steps[0].learner.predictor, steps[-1].learner.predictor, focus, [0]
         )
         sample = design.sample(labelled.labels[positions][design.order])
-        lines = measuring.lines(design, sample, project.classes)
+        lines = measuring.lines(design, sample, history.classes)
         groups = int(design.comparison.groups.max()) + 1
         return sample, Measurement(True, steps[-1].answers, len(positions), groups, len(positions), lines)
 
@@ -98,26 +108,26 @@ def _scored(
     if not len(fair := labelled.fair):
         return None, leftovers
     sample, measurement = measure(fair)
-    evidence = _evidence(
-        project,
+    evaluation = _evaluation(
+        history,
         labelled.held_out(fair),
         sample,
         measurement,
         steps[:-1],
-        lambda at: labelled.item(project.target, int(fair[at])),
+        lambda at: labelled.item(history.dataset, int(fair[at])),
     )
-    return evidence, leftovers
+    return evaluation, leftovers
 
 
-def _evidence(
-    project: "Project",
+def _evaluation(
+    history: History,
     held_out: HeldOut,
     sample: Sample,
     measurement: Measurement,
     earlier: Sequence[Step],
     item_at: Callable[[int], Item],
-) -> Evidence:
-    classes, comparison = project.classes, sample.comparison
+) -> Evaluation:
+    classes, comparison = history.classes, sample.comparison
     names = [*classes, NONE_LABEL]
 
     def examples(answers: np.ndarray) -> list[Example]:
@@ -138,4 +148,4 @@ def _evidence(
     n_fixed, fixed = measuring.newly_right(sample, comparison.before, comparison.after)
     n_broken, broken = measuring.newly_right(sample, comparison.after, comparison.before)
     confusions = measuring.confusions(sample, classes)
-    return Evidence(measurement, n_fixed, n_broken, examples(fixed), examples(broken), confusions, curves)
+    return Evaluation(measurement, n_fixed, n_broken, examples(fixed), examples(broken), confusions, curves)

@@ -1,4 +1,4 @@
-"""The target as a project holds it: vectors in parts, and the id and the looks of any row."""
+"""A project's data as it is stored: the source, and the target with its views, its index, its ids and its looks."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
@@ -9,16 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from shoreup.cluster import FilePool
+from shoreup.dataset import links
+from shoreup.dataset.encoding import character_counts
+from shoreup.dataset.index import POOL, RESERVE, Index
+from shoreup.dataset.matrices import join, main_view, read_matrix
+from shoreup.dataset.views import Encoders
+from shoreup.display import Html, show_items
+from shoreup.encoders.characters import Characters
 from shoreup.errors import ShoreupError, some
+from shoreup.models.views import ViewSpec
 from shoreup.numerics.pool import Pool
-from shoreup.project import links
-from shoreup.project.index import POOL, RESERVE, Index
 from shoreup.readers.digests import digest_file, digest_vectors
-from shoreup.store import Catalogue, Link, Part
+from shoreup.store import Catalogue, Link, Part, Settings
 from shoreup.store.files import read_array
+from shoreup.store.trees import load_tree
 
-ARRAYS = "arrays"
+ARRAYS, CACHE = "arrays", "cache"
 
 
 @dataclass(frozen=True)
@@ -34,59 +40,70 @@ class Item:
         return self.digest is None or digest_file(self.shown["path"]) == self.digest % 2**64
 
 
-@dataclass(frozen=True)
-class JoinedPool:
-    """The parts' vectors, one after the other."""
-
-    pools: Sequence[Pool]
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return sum(pool.shape[0] for pool in self.pools), self.pools[0].shape[1]
-
-    def take(self, rows: np.ndarray) -> np.ndarray:
-        taken, start = np.empty((len(rows), self.shape[1]), np.float32), 0
-        for pool in self.pools:
-            here = (rows >= start) & (rows < start + pool.shape[0])
-            taken[here] = pool.take(rows[here] - start)
-            start += pool.shape[0]
-        return taken
-
-    def map(self, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        return np.concatenate([pool.map(function) for pool in self.pools])
-
-
-def open_pool(folder: Path, parts: Sequence[Part]) -> Pool:
-    pools = [FilePool(_matrix(folder, part)) for part in parts]
-    return pools[0] if len(pools) == 1 else JoinedPool(pools)
-
-
-def _matrix(folder: Path, part: Part) -> Any:
+def part_vectors(folder: Path, part: Part) -> Any:
+    """The main view of one part."""
     if isinstance(part.vectors, Link):
         return links.open_linked(folder, part.vectors)
-    return read_array(folder / ARRAYS / part.vectors)
+    return read_matrix(folder / ARRAYS / part.vectors)
 
 
-def show(folder: Path, origin: Link, kind: str, shown: dict[str, str]) -> dict[str, str]:
-    """An image's path is stored relative to its origin, so that the data can move."""
-    return {"path": links.resolve(links.locate(folder, origin), shown["path"])} if kind == "images" else shown
-
-
-class Target:
+@dataclass(frozen=True, eq=False)
+class Dataset:
     """The project's items at one moment. Opening it costs the same whatever their number."""
 
-    def __init__(self, folder: Path, catalogue: Catalogue) -> None:
-        self.folder, self.catalogue = folder, catalogue
+    folder: Path
+    catalogue: Catalogue
+    settings: Settings
+    parts: list[Part]
+    index: Index
+    texts: Callable[[np.ndarray], np.ndarray] | None = None  # by row, while the catalogue does not have them yet
+
+    @classmethod
+    def open(cls, folder: Path, catalogue: Catalogue) -> "Dataset":
         with catalogue.database.transaction():
-            self.settings, self.parts = catalogue.settings(), catalogue.parts()
-            self.index = Index.load(folder / ARRAYS / self.settings.arrays["index"])
+            settings, parts = catalogue.settings(), catalogue.parts()
+            return cls(folder, catalogue, settings, parts, Index.load(folder / ARRAYS / settings.arrays["index"]))
 
     def __len__(self) -> int:
         return len(self.index.roles)
 
     @cached_property
+    def encoders(self) -> Encoders:
+        return Encoders.restore(self.settings.encoders, self.settings.columns)
+
+    @cached_property
+    def views(self) -> dict[str, Any]:
+        """The target in each view, as a `Pool` or a sparse matrix."""
+        (main, _), *others = self.encoders.by_view.items()
+        views = {main: join([part_vectors(self.folder, part) for part in self.parts])}
+        for view, encoder in others:
+            if isinstance(encoder, Characters):
+                views[view] = character_counts(encoder, len(self), self.texts or self._stored_texts)
+            else:
+                views[view] = join([read_matrix(self.folder / ARRAYS / part.views[view]) for part in self.parts])
+        return views
+
+    @property
     def pool(self) -> Pool:
-        return open_pool(self.folder, self.parts)
+        """The target's main view."""
+        return main_view(self.views)
+
+    def view_specs(self) -> list[ViewSpec]:
+        name = self.settings.arrays.get("names")
+        return self.encoders.view_specs(load_tree(self.folder / ARRAYS / name, "names") if name else {})
+
+    def source(self) -> tuple[dict[str, Any], np.ndarray] | tuple[None, None]:
+        """The source in each view, and its labels. The arrays are only mapped."""
+        if self.settings.source is None:
+            return None, None
+        folder, names = self.folder / ARRAYS, self.settings.arrays
+        views = {view: read_matrix(folder / names[f"source {view}"]) for view in self.encoders.by_view}
+        return views, read_array(folder / names["labels"])
+
+    def examples(self, name: str) -> list[dict[str, str]]:
+        """What to show of a few source items of a class."""
+        origin, kind = self.settings.source, self.settings.source_kind
+        return [self._located(origin, kind, shown) for shown in self.catalogue.examples(name)] if origin else []
 
     @property
     def groups(self) -> np.ndarray:
@@ -107,9 +124,12 @@ class Target:
         for row in rows:
             part = self.parts[bisect_right(starts, row) - 1]
             id_, cells, digest = (str(row), [], None) if part.numbered else stored[row]
-            shown = show(self.folder, part.origin, part.kind, dict(zip(part.fields, cells, strict=True)))
+            shown = self._located(part.origin, part.kind, dict(zip(part.fields, cells, strict=True)))
             items.append(Item(row, id_, part.kind, shown, digest))
         return items
+
+    def show(self, rows: Iterable[int]) -> Html:
+        return show_items(self.parts[0].kind, ((item.id, item.shown) for item in self.items(rows)))
 
     def find(self, ids: Sequence[str]) -> dict[str, int]:
         """The row of each id that the project has."""
@@ -155,6 +175,13 @@ class Target:
                         "rows, to which the answers belong. `shoreup add` takes in new rows."
                     )
         return notes
+
+    def _located(self, origin: Link, kind: str | None, shown: dict[str, str]) -> dict[str, str]:
+        """An image's path is stored relative to its origin, so that the data can move."""
+        return {"path": links.resolve(links.locate(self.folder, origin), shown["path"])} if kind == "images" else shown
+
+    def _stored_texts(self, rows: np.ndarray) -> np.ndarray:
+        return np.array([item.shown["text"] for item in self.items(rows)], object)
 
     def _restamp(self, part: Part, role: str, link: Link) -> bool:
         """Copying a file gives it a new time. If that is all, note it, so that the file is not read every time."""

@@ -1,4 +1,4 @@
-"""Writing questions to a file, and never over anyone's answers."""
+"""Writing questions and answers to files, and never over anyone's answers."""
 
 import json
 from collections.abc import Sequence
@@ -6,12 +6,13 @@ from itertools import count
 from pathlib import Path
 
 from shoreup import exchange
+from shoreup.dataset.links import locate
+from shoreup.dataset.stored import Dataset
 from shoreup.errors import ShoreupError
-from shoreup.project.answering import unrecorded
-from shoreup.project.asking import Question
-from shoreup.project.links import locate
-from shoreup.project.target import Target
-from shoreup.store import Ledger
+from shoreup.labels.questions import Question
+from shoreup.labels.recording import unrecorded
+from shoreup.store import Event, Ledger
+from shoreup.store.tables import table_writer
 
 
 def clear_the_way(ledger: Ledger, path: Path, classes: Sequence[str]) -> list[str]:
@@ -46,7 +47,7 @@ def _holds_only_tasks(path: Path) -> bool:
         return False
 
 
-def write_questions(path: Path, questions: Sequence[Question], classes: Sequence[str], target: Target) -> list[str]:
+def write_questions(path: Path, questions: Sequence[Question], classes: Sequence[str], target: Dataset) -> list[str]:
     """Return the steps that Label Studio needs, if the file is for it."""
     rows = [exchange.Question(q.key, q.id, q.focus, q.item.shown, q.suggestion) for q in questions]
     audit = any(question.purpose == "audit" for question in questions)
@@ -55,3 +56,17 @@ def write_questions(path: Path, questions: Sequence[Question], classes: Sequence
         return exchange.write_label_studio(path, rows, classes, origin if origin.is_dir() else None, audit)
     exchange.write_sheet(path, rows, classes, audit)
     return []
+
+
+def write_answers(path: Path, target: Dataset, events: Sequence[Event]) -> None:
+    items = target.items(event.row for event in events)
+    shown = ["path"] if any(item.kind == "images" for item in items) else []
+    who = ["annotator"] if any(event.annotator for event in events) else []
+    with table_writer(path) as writer:
+        writer.writerow(["id", "label", "class", "answer", "purpose", "batch", "event", "time", "origin", *shown, *who])
+        for event, item in zip(events, items, strict=True):
+            label = event.focus if event.kind == "yes" else event.label
+            said = [event.focus, None if event.kind == "label" else event.kind]
+            facts = [event.purpose, event.batch, event.number, event.time, event.origin]
+            extras = [item.shown.get(name) for name in shown] + [event.annotator for _ in who]
+            writer.writerow([event.id, label, *said, *facts, *extras])

@@ -26,7 +26,7 @@ def make_link(project: Path, path: Path, files: Iterable[Path] = ()) -> Link:
 
 def watch(project: Path, items: Items) -> Link:
     """A link to a file that the project has copied what it needs from, with enough to tell if it changes."""
-    link = make_link(project, items.path, files_behind(items.content) or [items.path] * items.path.is_file())
+    link = make_link(project, items.path, files_behind(items.content) or ([items.path] if items.path.is_file() else []))
     return replace(link, content=_hash(items.path, link.stamp))
 
 

@@ -1,6 +1,5 @@
 """Recording answers: all of them or none, each counted once, and never silently over someone else's."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,21 +7,12 @@ from typing import get_args
 
 from shoreup import exchange
 from shoreup.errors import ShoreupError, some
+from shoreup.labels.rules import Outcome, settle
 from shoreup.learner.classes import Classes
-from shoreup.project.status import current
-from shoreup.store import Asked, Event, Ledger, Reply
+from shoreup.store import Asked, Ledger, Reply
 from shoreup.store.records import ReplyKind
 
 _PROBLEMS_SHOWN = 20
-
-
-class Conflict(ShoreupError):
-    """Someone else has answered differently in the meantime. `events` say how. Nothing was recorded."""
-
-    def __init__(self, events: list[Event]) -> None:
-        said = [f"{event.id}: {event.label or event.kind}" for event in events]
-        super().__init__(f"Answered elsewhere in the meantime, as {some(said)}. Look again, and answer once more.")
-        self.events = events
 
 
 @dataclass(frozen=True)
@@ -43,25 +33,8 @@ def record(ledger: Ledger, classes: Sequence[str], replies: Sequence[Reply], ori
         questions = ledger.questions(reply.key for reply in replies)
         if unknown := [reply.key for reply in replies if reply.key not in questions]:
             raise ShoreupError(f"This project has no question {some(unknown)}. Get its questions with `query`.")
-        history = _history(ledger, questions)
-        standing = defaultdict(list)
-        for event in current(sorted(past[-1] for past in history.values() if past[-1].kind != "withdraw")):
-            standing[event.row].append(event)
-        fresh, conflicts = [], []
-        for reply in {reply.key: _checked(reply, questions[reply.key], known) for reply in replies}.values():
-            last = history[reply.key][-1] if history[reply.key] else None
-            if _says(last, reply) if last else reply.kind == "withdraw":
-                continue
-            if last and reply.seen is not None and last.number > reply.seen and last.kind != "withdraw":
-                conflicts.append(last)
-            elif reply.seen is not None:  # a tab may still show a released question about the same item
-                question = questions[reply.key]
-                unseen = [event for event in standing[question.row] if event.number > reply.seen]
-                conflicts += [event._replace(key=reply.key) for event in unseen if _denies(event, reply, question)][-1:]
-            fresh.append(reply)
-        if conflicts:
-            raise Conflict(conflicts)
-        ledger.append(fresh, origin)
+        replies = list({reply.key: _checked(reply, questions[reply.key], known) for reply in replies}.values())
+        ledger.append(_fresh(replies, settle(ledger, questions, replies)), origin)
         return ledger.last_event()
 
 
@@ -72,57 +45,34 @@ def import_file(ledger: Ledger, classes: Sequence[str], path: Path, add_classes:
         problems += [f"{a.place}: {problem}" for a in answers if (problem := _misfit(a, questions.get(a.key)))]
         if problems:
             raise ShoreupError(_refusal(path, problems))
-        history = _history(ledger, questions)
-        fresh, superseded, corrected, skipped = [], [], 0, 0
-        for answer in answers:
-            reply, past = _as_reply(answer), history[answer.key]
-            if past and _says(past[-1], reply):
-                continue
-            if not overwrite and any(_says(event, reply) for event in past):
-                superseded.append(answer.place)
-                continue
-            fresh.append(reply)
-            replaces = bool(past) and past[-1].kind != "withdraw"
-            corrected += replaces
-            skipped += not replaces and reply.kind == "skip"
+        replies = list(map(_as_reply, answers))
+        fresh = _fresh(replies, outcomes := settle(ledger, questions, replies, once=not overwrite))
         known = {None, exchange.NO_CLASS, *classes, *ledger.decisions("class")}
         added = [str(label) for label in dict.fromkeys(reply.label for reply in fresh) if label not in known]
         Classes([*classes, *added])
         for name in added:
             ledger.decide("class", name)
         ledger.append(fresh, f"import {path.name}")
-    repeated = len(answers) - len(fresh) - len(superseded)
-    audit = sum(question.purpose == "audit" for question in questions.values())
-    return Imported(len(fresh) - corrected, skipped, corrected, repeated, superseded, audit, added)
+    return Imported(
+        new=outcomes.count(Outcome.NEW),
+        skipped=sum(r.kind == "skip" and outcome is Outcome.NEW for r, outcome in zip(replies, outcomes, strict=True)),
+        corrected=outcomes.count(Outcome.CORRECTION),
+        repeated=outcomes.count(Outcome.REPEATED),
+        superseded=[a.place for a, outcome in zip(answers, outcomes, strict=True) if outcome is Outcome.SUPERSEDED],
+        audit=sum(question.purpose == "audit" for question in questions.values()),
+        new_classes=added,
+    )
 
 
 def unrecorded(ledger: Ledger, answers: Sequence[exchange.Answer]) -> tuple[int, int]:
     """How many of a file's answers an import would record, and how many are to another project's questions."""
     questions = ledger.questions(answer.key for answer in answers)
-    history = _history(ledger, questions)
-    ours = [answer for answer in answers if answer.key in questions]
-    fresh = sum(not any(_says(event, _as_reply(answer)) for event in history[answer.key]) for answer in ours)
-    return fresh, len(answers) - len(ours)
+    ours = [_as_reply(answer) for answer in answers if answer.key in questions]
+    return len(_fresh(ours, settle(ledger, questions, ours, once=True))), len(answers) - len(ours)
 
 
-def _history(ledger: Ledger, questions: dict[str, Asked]) -> dict[str, list[Event]]:
-    by_key = defaultdict(list)
-    for event in ledger.history({question.id for question in questions.values()}):
-        by_key[event.key].append(event)
-    return by_key
-
-
-def _says(event: Event, reply: Reply) -> bool:
-    return (event.kind, event.label) == (reply.kind, reply.label)
-
-
-def _denies(event: Event, reply: Reply, question: Asked) -> bool:
-    """Whether two answers about one item cannot both be true."""
-    if reply.kind in ("skip", "withdraw"):
-        return False
-    if (event.label or event.focus) == (reply.label or question.focus):
-        return (event.kind == "no") != (reply.kind == "no")
-    return "no" not in (event.kind, reply.kind)
+def _fresh(replies: Sequence[Reply], outcomes: Sequence[Outcome]) -> list[Reply]:
+    return [reply for reply, outcome in zip(replies, outcomes, strict=True) if outcome.is_fresh]
 
 
 def _as_reply(answer: exchange.Answer) -> Reply:

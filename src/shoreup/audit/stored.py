@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shoreup.audit import BLANK, SKIPPED, Comparison, Design
+from shoreup.audit.design import BLANK, SKIPPED, Comparison, Design
 from shoreup.models.answers import NONE, NONE_LABEL
 from shoreup.models.predictor import Predictor
 from shoreup.store import Ledger
@@ -21,6 +21,7 @@ AUDITS = "audits"
 @dataclass(frozen=True)
 class Audit:
     number: int  # from 1
+    foundation: str | None  # the name of that of its model; None in format 1
     event: int  # the last that its model learned from
     added: bool  # whether it covers only the items of the latest `add`
     rows: np.ndarray  # of the target, sorted
@@ -29,7 +30,7 @@ class Audit:
 
     def save(self, project: Path) -> None:
         design, comparison = self.design, self.design.comparison
-        tree = {"event": self.event, "added": self.added, "rows": self.rows, "predictor": self.predictor}
+        tree = {name: getattr(self, name) for name in ("foundation", "event", "added", "rows", "predictor")}
         tree |= {"before": comparison.before, "after": comparison.after, "groups": comparison.groups}
         tree |= {"focus": comparison.focus, "sizes": design.sizes, "lots": design.lots, "earlier": design.earlier}
         save_tree(project / AUDITS / str(self.number), "audit", tree)
@@ -39,7 +40,9 @@ class Audit:
         tree = load_tree(project / AUDITS / str(number), "audit")
         comparison = Comparison(tree["before"], tree["after"], tree["groups"], tree["focus"])
         design = Design(comparison, tree["sizes"], tree["lots"], tree["earlier"])
-        return cls(number, tree["event"], tree["added"], tree["rows"], design, tree["predictor"])
+        return cls(
+            number, tree.get("foundation"), tree["event"], tree["added"], tree["rows"], design, tree["predictor"]
+        )
 
     def answers(self, said: dict[int, int]) -> np.ndarray:
         """What was said, in the design's order, down to the first item that was never asked about."""

@@ -1,14 +1,13 @@
 """Earlier answers in the order in which to check them: those that the model finds hardest to believe first."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from shoreup.learner import Learner
-from shoreup.project.status import current
+from shoreup.labels.rules import current
+from shoreup.serving.export import sorted_columns
 from shoreup.store import Event, Purpose
-
-if TYPE_CHECKING:
-    from shoreup.project.project import Project
+from shoreup.training.history import History
+from shoreup.training.learner import Learner
 
 _FOLDS = 5
 
@@ -18,16 +17,16 @@ class Reviewed(NamedTuple):
     belief: float | None  # how likely the answer is to a model that was not told it; None for a skip or in an audit
 
 
-def review(project: "Project", purpose: Purpose = "train") -> list[Reviewed]:
+def review(history: History, purpose: Purpose = "train") -> list[Reviewed]:
     """The answers that count, and then the skips, newest first.
 
     An audit's answers are only listed. To check just those that the model disputes would tilt the audit its way.
     """
-    events = project.ledger.standing(purpose)
+    events = history.ledger.standing(purpose)
     answers, skips = current(events), [event for event in events if event.kind == "skip"]
     if purpose == "audit":
         return [Reviewed(event, None) for event in sorted(answers + skips, reverse=True)]
-    belief = beliefs(project.learner(), answers)
+    belief = beliefs(history.learner(), answers)
     doubted = [Reviewed(event, belief[event]) for event in sorted(answers, key=belief.__getitem__)]
     return doubted + [Reviewed(event, None) for event in reversed(skips)]
 
@@ -39,7 +38,8 @@ def beliefs(learner: Learner, answers: Sequence[Event]) -> dict[Event, float]:
     for fold in range(min(_FOLDS, len(rows))):
         held_out = rows[fold::_FOLDS]
         learner.answers = everything.without(held_out)
-        columns = {name: column for column, name in enumerate(learner.predictor.classes)}
+        classes = learner.predictor.classes
+        columns = {classes[column]: place for place, column in enumerate(sorted_columns(classes))}
         proba = dict(zip(held_out, learner.proba(held_out), strict=True))
         for event in answers:
             if event.row in proba:

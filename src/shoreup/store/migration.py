@@ -1,0 +1,31 @@
+"""From an older format of a project to the present one."""
+
+import json
+
+from shoreup.store.database import VERSION, Database
+from shoreup.store.ledger import Ledger
+
+RETIRED = "foundation of format 1"  # its key among the arrays, until a new one has been fitted
+
+
+def upgrade(database: Database) -> None:
+    """One transaction, so a kill leaves either format whole. No array is touched, and nothing is fitted.
+
+    The project is left with no foundation. The first call that needs a model fits one to the stored vectors.
+    """
+    if database.version() != 1:
+        return
+    with database.transaction(write=True) as connection:
+        if database.version() != 1:  # another process was first
+            return
+        old = {name: json.loads(value) for name, value in connection.execute("SELECT name, value FROM settings")}
+        renamed = {"source": "source features", "foundation": RETIRED}
+        new = {
+            "encoders": {"features": old["encoder"]},
+            "arrays": {renamed.get(role, role): name for role, name in old["arrays"].items()},
+            "upgraded_at": Ledger(database).last_training_event(),
+        }
+        connection.execute("DELETE FROM settings WHERE name IN ('encoder', 'encoder_name')")
+        connection.executemany("REPLACE INTO settings VALUES (?, ?)", ((k, json.dumps(v)) for k, v in new.items()))
+        connection.execute("ALTER TABLE events ADD COLUMN annotator TEXT")
+        connection.execute(f"PRAGMA user_version={VERSION}")

@@ -1,0 +1,136 @@
+"""A project's learner as of any event. It is a function of the foundation, the answers that stand, and the seed."""
+
+import copy
+import threading
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from shoreup.dataset.index import POOL
+from shoreup.dataset.stored import ARRAYS, Dataset
+from shoreup.labels.rules import current
+from shoreup.models.answers import Answer, Answers
+from shoreup.store import Catalogue, Database, Ledger
+from shoreup.store.files import fresh_name, remove
+from shoreup.store.migration import RETIRED
+from shoreup.store.trees import load_tree, save_tree
+from shoreup.training.learner import Learner
+
+
+class History:
+    """The data, the answers and the models of one project. Each call sees what other processes have recorded."""
+
+    def __init__(self, folder: Path, database: Database) -> None:
+        self.folder, self.database = folder, database
+        self.catalogue, self.ledger = Catalogue(database), Ledger(database)
+        self._lock = threading.RLock()
+        self._dataset = Dataset.open(folder, self.catalogue)
+        self._untaught: tuple[Dataset, Learner] | None = None
+        self._latest: tuple[Dataset, int, Learner] | None = None
+
+    @property
+    def dataset(self) -> Dataset:
+        dataset = self._dataset
+        with self.database.transaction():
+            if (dataset.settings, dataset.parts) != (self.catalogue.settings(), self.catalogue.parts()):
+                self._dataset = dataset = Dataset.open(self.folder, self.catalogue)
+        return dataset
+
+    @property
+    def classes(self) -> list[str]:
+        return [*self.dataset.settings.classes, *self.ledger.decisions("class")]
+
+    @property
+    def foundation(self) -> str | None:
+        """The name that it is stored under. An upgraded project has none until a model is needed."""
+        return self.dataset.settings.arrays.get("foundation")
+
+    def learner(self, at: int | None = None) -> Learner:
+        """A copy of the learner as of an event, or as it is now."""
+        with self._lock:
+            self.dataset.check_links()
+            if self.foundation is None:
+                self._refit()
+            dataset, event = self.dataset, self.ledger.last_training_event(at)
+            if self._latest is not None and self._latest[:2] == (dataset, event):
+                return copy.deepcopy(self._latest[2])
+            if self._untaught is None or self._untaught[0] is not dataset:
+                stored = load_tree(self.folder / ARRAYS / dataset.settings.arrays["foundation"], "foundation")
+                self._untaught = dataset, _untaught(dataset, foundation=stored)
+            learner = self._replay(copy.deepcopy(self._untaught[1]), event)
+            if at is None:
+                _ = learner.predictor  # fitted once here, and shared by every copy
+                self._latest = dataset, event, learner
+            return copy.deepcopy(learner)
+
+    def is_present(self, foundation: str | None, event: int) -> bool:
+        """Whether an earlier model is still the present one. A skip, or a class with no answer, changes nothing."""
+
+        def taught(at: int | None) -> object:
+            answers = {(e.row, e.kind, e.label, e.focus, e.batch) for e in current(self.ledger.standing("train", at))}
+            return answers, {name: aim for name, aim in self.ledger.decisions("aim", at).items() if aim}
+
+        if foundation is None or foundation != self.foundation:
+            return False
+        return self.ledger.last_training_event() == event or taught(event) == taught(None)
+
+    def answers_at(self, event: int) -> int:
+        return len(current(self.ledger.standing("train", event)))
+
+    def _replay(self, learner: Learner, at: int) -> Learner:
+        """Teach what stood as of one event. Each batch is a round."""
+        ledger = self.ledger
+        with self.database.transaction():
+            events, added, aims = (
+                ledger.standing("train", at),
+                ledger.decisions("class", at),
+                ledger.decisions("aim", at),
+            )
+        for name in added:
+            learner.add_class(name)
+        said, index = [event for event in events if event.kind != "skip"], learner.classes.index
+        rounds = {batch: round for round, batch in enumerate(sorted({event.batch for event in said}))}
+        learner.answers = Answers().plus(
+            Answer(e.row, index(e.label or e.focus or ""), e.kind != "no", e.kind == "label", rounds[e.batch])
+            for e in said
+        )
+        learner.skip([event.row for event in events if event.kind == "skip"])
+        for name, aim in aims.items():
+            learner.aim(name, **aim)
+        return learner
+
+    def _refit(self) -> None:
+        """The new foundation counts once the database names it. Of two processes that fit one, the first wins."""
+        name = store_foundation(self.dataset)
+        with self.database.transaction(write=True):
+            settings = self.catalogue.settings()
+            arrays = {"foundation": name} | settings.arrays
+            unused = arrays.pop(RETIRED, name)
+            self.catalogue.put_settings(replace(settings, arrays=arrays))
+        remove(self.folder / ARRAYS / unused)
+
+
+def store_foundation(dataset: Dataset) -> str:
+    """Fit all that needs no answers, and return its name in the arrays folder."""
+    settings = dataset.settings
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Target rows .* set aside")  # they are listed by id instead
+        learner = _untaught(dataset, model=settings.model, classes=settings.classes, random_state=settings.seed)
+    save_tree(dataset.folder / ARRAYS / (name := fresh_name("foundation")), "foundation", learner.foundation)
+    return name
+
+
+def _untaught(dataset: Dataset, **options: Any) -> Learner:
+    return Learner.of_views(
+        dataset.encoders,
+        dataset.show,
+        *dataset.source(),
+        dataset.views,
+        views=dataset.view_specs(),
+        strategy=dataset.settings.strategy,
+        base_proba=dataset.index.proba,
+        groups=dataset.groups,
+        reserve=dataset.index.roles != POOL,
+        **options,
+    )
