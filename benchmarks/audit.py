@@ -83,12 +83,10 @@ def taught(run: shifts.Run, focus: list[str], full_labels: bool = False) -> Worl
             learner.teach(batch.indices, run.y_pool[batch.indices])
         else:
             learner.teach_binary(batch.indices, batch.classes, run.y_pool[batch.indices] == batch.classes)
-    before, after = run.learner.predictor.proba(run.X_test), learner.predictor.proba(run.X_test)
+    (first, before), (last, after) = (one.predictor.predict({"features": run.X_test}) for one in (run.learner, learner))
     y, columns = np.array([learner.classes.index(name) for name in run.y_test]), [*map(learner.classes.index, focus)]
     suspicion, weights = (before + after)[:, columns], np.ones(len(y))
-    return World(
-        y, before.argmax(1), after.argmax(1), run.test_groups, weights, suspicion, (*columns,), before.shape[1]
-    )
+    return World(y, first, last, run.test_groups, weights, suspicion, (*columns,), before.shape[1])
 
 
 def shuffled(world: World, rng: np.random.Generator) -> World:

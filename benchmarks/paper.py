@@ -15,7 +15,7 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from shoreup import Learner
-from shoreup.bench import Features, Plan, Task, simulate
+from shoreup.bench import FeatureRecipe, Plan, Task, simulate
 from shoreup.bench.exhibits import Study, ablation, neglect, remedy, upper_limit, yes_and_no
 from shoreup.bench.methods import Method
 from shoreup.bench.protocols import read_domain
@@ -56,7 +56,7 @@ def baselines(study):
 
 def default(study):
     """shoreup's own method needs no DANN, and runs on the embeddings as they are."""
-    ours = narrowed(study, features=Features()).run(["default"])
+    ours = narrowed(study, features=FeatureRecipe()).run(["default"])
     show(*overview(curves(study.run(RULES) + ours), "paper"))
 
 
@@ -130,7 +130,7 @@ def influence(study):
 def speed(study):
     """One round of query, teach and refit on the signs, in CPU time: on DANN's features, and on ResNet-50's own."""
     task = narrowed(study, ["signs"]).plan.tasks[0]
-    for features in Features(dann=Settings()), Features():
+    for features in FeatureRecipe(dann=Settings()), FeatureRecipe():
         source, target = map(read_domain, features.prepare(task, study.folder / "features"))
         for rule, rounds in ("paper", 5), ("paper-code", 2):
             start, seconds = Learner(source.X, source.y, target.X, strategy=rule), []
@@ -154,7 +154,7 @@ def main():
         Task(name, *(args.embeddings / f"{prefix}-{domain}.npz" for domain in domains))
         for name, (prefix, *domains) in SHIFTS.items()
     ]
-    plan = Plan(tasks, [], Features(dann=Settings()), most_classes=12)
+    plan = Plan(tasks, [], FeatureRecipe(dann=Settings()), most_classes=12)
     for part in args.parts:
         PARTS[part](Study(plan, args.out, on_this_machine(args.jobs)))
 

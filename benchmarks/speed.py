@@ -23,7 +23,7 @@ from pools import banking, noisy
 from sklearn.linear_model import LogisticRegression
 
 from shoreup import Learner
-from shoreup.bench import Features, Task
+from shoreup.bench import FeatureRecipe, Task
 from shoreup.bench.protocols import read_domain
 from shoreup.dann import Settings
 
@@ -80,7 +80,7 @@ def signs(data: Path) -> Iterator[Row]:
     """On DANN's 256 features, as in the paper. The first round is left out: the authors' code fits no trees in it."""
     task = Task("signs", *(data / "embeddings" / f"signs-resnet50-{country}.npz" for country in ("germany", "belgium")))
     with tempfile.TemporaryDirectory() as work:
-        known, new = map(read_domain, Features(dann=Settings()).prepare(task, Path(work)))
+        known, new = map(read_domain, FeatureRecipe(dann=Settings()).prepare(task, Path(work)))
     source, X, y = (known.X, known.y), new.X, new.y
     focus = max(np.unique(source[1]), key=lambda name: (y == name).sum())
     theirs, default, paper = (

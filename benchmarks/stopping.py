@@ -40,7 +40,7 @@ def trace(run: shifts.Run, name: str) -> Trace:
     ap = [test()]
     for _ in range(ROUNDS):
         rows = learner.query(run.batch, name).indices
-        member, predicted = run.y_pool[rows] == name, learner.proba(rows).argmax(axis=1) == column
+        member, predicted = run.y_pool[rows] == name, learner.model.predict(run.X_pool[rows]) == name
         trials.append(Trial(len(rows), int(member.sum()), int((member != predicted).sum())))
         learner.teach_binary(rows, name, member)
         p = learner.proba(asked := learner.answers.rows)[:, column]

@@ -15,7 +15,7 @@ from shoreup.bench import Plan, Task, run_unit, run_units, simulate
 from shoreup.bench.methods import Method
 from shoreup.bench.protocols import read_domain
 from shoreup.bench.results import POOLED_RECALL, RECALL, Curve
-from shoreup.bench.tables import Table
+from shoreup.bench.tables import ResultTable
 from shoreup.cli import main
 
 DATA = blobs()
@@ -128,7 +128,7 @@ def test_means_spreads_and_pairs():
 
 
 def test_names_stay_text_in_tables():
-    found = Table("t", ["Method"], [["a_b|%"]], "")
+    found = ResultTable("t", ["Method"], [["a_b|%"]], "")
     assert r"a_b\|%" in found.markdown()
     assert r"a\_b|\%" in found.latex()
 

@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from shoreup.exchange import Question, write_sheet
+from shoreup.exchange import SheetQuestion, write_sheet
 from shoreup.readers import read_table
 
 MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
@@ -13,7 +13,7 @@ STRINGS = "application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStr
 
 @pytest.mark.parametrize("text", ["_x0041_", "a_x005F_x0041_x0042_", "x005F_", "a\x01b", "_x0041\x01z", "a_x000D_b"])
 def test_a_text_survives_a_sheet(tmp_path, text):
-    write_sheet(tmp_path / "a.xlsx", [Question("q", "1", text, {"text": text})], [text])
+    write_sheet(tmp_path / "a.xlsx", [SheetQuestion("q", "1", text, {"text": text})], [text])
     table = read_table(tmp_path / "a.xlsx", ["question", "text"])
     assert table.column("text") == table.column("class") == [text]
 

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from shoreup.errors import ShoreupError
-from shoreup.exchange import Question, read_answers, write_label_studio
+from shoreup.exchange import SheetQuestion, read_answers, write_label_studio
 
 CLASSES = ["cat", "dog", 'R&D <"x">']
 
@@ -21,7 +21,7 @@ def written(tmp_path, questions, **options):
 
 
 def test_image_tasks(tmp_path):
-    question = Question("q-a", "x/a b#1+é.jpg", "cat", {"path": str(tmp_path / "pool/x/a b#1+é.jpg")})
+    question = SheetQuestion("q-a", "x/a b#1+é.jpg", "cat", {"path": str(tmp_path / "pool/x/a b#1+é.jpg")})
     (task,), choices, steps = written(tmp_path, [question], image_root=tmp_path / "pool")
     assert task["data"]["image"] == "/data/local-files/?d=pool/x/a%20b%231%2B%C3%A9.jpg"
     assert not {"id", "label", "answer"} & set(task["data"])
@@ -30,7 +30,7 @@ def test_image_tasks(tmp_path):
 
 
 def test_audit_tasks_give_no_hint(tmp_path):
-    (task,), choices, _ = written(tmp_path, [Question("q-a", "1", "cat", {"size": "3"}, "cat")], audit=True)
+    (task,), choices, _ = written(tmp_path, [SheetQuestion("q-a", "1", "cat", {"size": "3"}, "cat")], audit=True)
     assert "cat" not in json.dumps(task)
     assert task["data"]["text"] == "size: 3"
     assert choices == {"label": [*CLASSES, "(none)"]}
@@ -90,7 +90,7 @@ def test_other_json_is_refused(tmp_path, content):
 
 
 def test_a_dollar_in_a_class_is_not_a_variable(tmp_path):
-    write_label_studio(tmp_path / "tasks.json", [Question("q-a", "1")], ["$5 bill", "coin"])
+    write_label_studio(tmp_path / "tasks.json", [SheetQuestion("q-a", "1")], ["$5 bill", "coin"])
     offered = next(ElementTree.parse(tmp_path / "tasks.xml").iter("Choice")).get("value")
     (tmp_path / "export.json").write_text(json.dumps([{"question": "q-a", "label": offered}]))
     assert "$" not in offered
@@ -102,7 +102,9 @@ def test_a_picture_that_no_browser_shows_travels_in_its_task(tmp_path):
     pictures = {"a.tif": grey, "b.png": grey.astype(np.uint16) * 32, "c.png": grey}
     for name, levels in pictures.items():
         Image.fromarray(levels).save(tmp_path / name)
-    tasks, _, _ = written(tmp_path, [Question(name, name, None, {"path": str(tmp_path / name)}) for name in pictures])
+    tasks, _, _ = written(
+        tmp_path, [SheetQuestion(name, name, None, {"path": str(tmp_path / name)}) for name in pictures]
+    )
     *inline, linked = (task["data"]["image"] for task in tasks)
     shown = [Image.open(BytesIO(b64decode(url.removeprefix("data:image/jpeg;base64,")))) for url in inline]
     assert [image.getpixel((0, 0))[0] for image in shown] == pytest.approx([100, 199], abs=1)
@@ -111,7 +113,7 @@ def test_a_picture_that_no_browser_shows_travels_in_its_task(tmp_path):
 
 def test_a_class_with_a_control_character_comes_back(tmp_path):
     classes = ["a\x01b", "c"]
-    write_label_studio(tmp_path / "tasks.json", [Question("q", "1")], classes)
+    write_label_studio(tmp_path / "tasks.json", [SheetQuestion("q", "1")], classes)
     choice = next(ElementTree.parse(tmp_path / "tasks.xml").iter("Choice")).get("value")
     (tmp_path / "done.json").write_text(json.dumps([{"data": {"question": "q"}, "annotations": [annotation(choice)]}]))
     answers, problems = read_answers(tmp_path / "done.json", classes)

@@ -6,14 +6,15 @@ import openpyxl
 import pytest
 
 from shoreup.errors import ShoreupError
-from shoreup.exchange import Question, match_class, read_answers, write_sheet
+from shoreup.exchange import SheetQuestion, read_answers, write_sheet
+from shoreup.names import Names
 from shoreup.readers import read_table
 
 CLASSES = ["cat", "dog", "007", "NA", "None", "-1", "=sum", "a, b"]
 QUESTIONS = [
-    Question("q-a", "007", "cat", {"text": "=1+1"}, "dog"),
-    Question("q-b", "1E5", "007", {"text": 'بطاقتي; "x",\ny'}),
-    Question("q-c", "x_1", None, {"text": "bell\x07"}),
+    SheetQuestion("q-a", "007", "cat", {"text": "=1+1"}, "dog"),
+    SheetQuestion("q-b", "1E5", "007", {"text": 'بطاقتي; "x",\ny'}),
+    SheetQuestion("q-c", "x_1", None, {"text": "bell\x07"}),
 ]
 
 
@@ -42,7 +43,9 @@ def test_an_audit_sheet_gives_no_hint(tmp_path):
 
 
 def test_an_items_own_column_is_never_taken_for_an_answer(tmp_path):
-    write_sheet(tmp_path / "audit.csv", [Question("q-a", "1", None, {"Answer": "yes", "size": "-2.5"})], CLASSES, True)
+    write_sheet(
+        tmp_path / "audit.csv", [SheetQuestion("q-a", "1", None, {"Answer": "yes", "size": "-2.5"})], CLASSES, True
+    )
     assert read_answers(tmp_path / "audit.csv", CLASSES) == ([], [])
     assert read_table(tmp_path / "audit.csv").column("size") == ["-2.5"]
 
@@ -105,9 +108,9 @@ def test_ways_to_name_a_class(tmp_path, typed, meant):
 
 
 def test_a_name_that_fits_two_classes_fits_none():
-    assert match_class("7", ["007", "07"]) is None
-    assert match_class("-1", ["1", "2"]) is None
-    assert match_class("a", ["A", "a"]) == "a"
+    assert Names(["007", "07"]).find("7") is None
+    assert Names(["1", "2"]).find("-1") is None
+    assert Names(["A", "a"]).find("a") == "a"
 
 
 def test_a_new_class_is_added_only_on_request(tmp_path):

@@ -126,6 +126,7 @@ def test_texts_have_a_view_for_each_encoder_and_one_of_characters(tmp_path, seen
     counts = HashingVectorizer(n_features=2**15, **options).transform(target)
     for ours in (seen["rows"]["characters"], seen["target"]["characters"].take(np.arange(45))):
         assert (type(ours), ours.dtype, (ours != counts).nnz) == (sparse.csr_array, np.float32, 0)
+    assert model.predict(["cat purr claw the cat.jpg"]).shape == (1,)
     model.predict(["cat", "dog", "owl"])
     np.testing.assert_allclose(seen["views"][1].class_vectors, seen["rows"]["two"])
 

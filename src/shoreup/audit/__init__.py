@@ -6,7 +6,7 @@ The names here are statistics on arrays alone. `stored`, `opening`, `held_out` a
 from shoreup.audit.design import BLANK, SKIPPED, Comparison, Design, Sample, plan
 from shoreup.audit.forecast import Need, Outlook, fewest_groups, need_for_accuracy, need_for_class, outlook
 from shoreup.audit.stopping import Advice, Trial, advise
-from shoreup.audit.verdicts import Change, Findings, Interval, Verdict, judge
+from shoreup.audit.verdicts import Change, Interval, Judgement, Verdict, judge
 
 __all__ = [
     "BLANK",
@@ -15,8 +15,8 @@ __all__ = [
     "Change",
     "Comparison",
     "Design",
-    "Findings",
     "Interval",
+    "Judgement",
     "Need",
     "Outlook",
     "Sample",

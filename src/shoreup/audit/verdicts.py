@@ -50,12 +50,12 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Findings:
+class Judgement:
     classes: dict[int, dict[str, Change]]  # by class, then by metric
     accuracies: dict[Scope, Change]  # one focus class alone has its recall, and no accuracy
 
 
-def judge(sample: Sample) -> Findings:
+def judge(sample: Sample) -> Judgement:
     """Compare the models on every class that either predicts or an answer names."""
     comparison, bar = sample.comparison, focus_bar(len(sample.comparison.focus))
     seen = np.unique(np.concatenate([comparison.before, comparison.after, sample.labels]))
@@ -65,7 +65,7 @@ def judge(sample: Sample) -> Findings:
     other_bar = _bar(1 - FOCUS_PART, 2 * max(len(tested), len(comparison.focus) + 1))
     classes = {column: judge_class(sample, column, bar) for column in comparison.focus}
     classes |= {column: judge_class(sample, column, other_bar * (column in tested)) for column in others}
-    return Findings(classes, {scope: judge_accuracy(sample, scope, bar) for scope in _scopes(len(comparison.focus))})
+    return Judgement(classes, {scope: judge_accuracy(sample, scope, bar) for scope in _scopes(len(comparison.focus))})
 
 
 def focus_bar(n_focus: int) -> float:

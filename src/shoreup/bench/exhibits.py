@@ -12,7 +12,7 @@ from shoreup.bench.protocols import PAPER
 from shoreup.bench.results import POOLED_RECALL, RECALL, Curve, curves, grouped
 from shoreup.bench.runner import Executor, Plan, run_units
 from shoreup.bench.simulation import simulate
-from shoreup.bench.tables import Table, by_task, summary
+from shoreup.bench.tables import ResultTable, by_task, summary
 from shoreup.bench.units import Row, begin
 from shoreup.dataset.encoding import Progress, silent
 
@@ -54,7 +54,7 @@ class Study:
         return grouped(curves(self.run([usual], protocols=[PAPER], **changes)), "class")
 
 
-def comparison(study: Study) -> tuple[list[Table], list[Row]]:
+def comparison(study: Study) -> tuple[list[ResultTable], list[Row]]:
     """Tables 1 and 2, which differ only in their data sets."""
     rows = study.run(list(COMPARED)[1:])
     found, titles = curves(rows), None if study.plan.methods else COMPARED
@@ -62,7 +62,7 @@ def comparison(study: Study) -> tuple[list[Table], list[Row]]:
     return [*(by_task(found, measure, titles) for measure in measures), summary(found, titles)], rows
 
 
-def ablation(study: Study) -> tuple[list[Table], list[Row]]:
+def ablation(study: Study) -> tuple[list[ResultTable], list[Row]]:
     """Table 3."""
     rows = study.run(list(ABLATED)[1:])
     return [summary(curves(rows), None if study.plan.methods else ABLATED)], rows

@@ -20,7 +20,7 @@ from shoreup.readers import Items, read_items
 
 
 @dataclass(frozen=True)
-class Features:
+class FeatureRecipe:
     """An encoder's embeddings, DANN's on top of them, or those of a DANN trained on the images themselves."""
 
     encoder: str | None = None

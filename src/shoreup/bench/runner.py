@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from shoreup.bench.datasets import Task
-from shoreup.bench.features import Features
+from shoreup.bench.features import FeatureRecipe
 from shoreup.bench.methods import Method
 from shoreup.bench.protocols import PROTOCOLS, Domain, read_domain
 from shoreup.bench.units import Row, Unit, run_unit
@@ -29,7 +29,7 @@ Executor = Callable[[Callable[[Unit], tuple[str, list[Row]]], list[Unit]], Itera
 class Plan:
     tasks: Sequence[Task]
     methods: Sequence[Method]
-    features: Features = field(default_factory=Features)
+    features: FeatureRecipe = field(default_factory=FeatureRecipe)
     protocols: Sequence[str] = PROTOCOLS
     seeds: int = 3
     rounds: int | None = None  # by default, the paper's

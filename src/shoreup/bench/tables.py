@@ -16,7 +16,7 @@ _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\^{}", "�
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultTable:
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -45,7 +45,7 @@ def _latex(text: str) -> str:
     return re.sub(r"[\\~^±&%$#_{}]", lambda found: _LATEX.get(found[0], "\\" + found[0]), text)
 
 
-def summary(curves: Sequence[Curve], titles: Mapping[str, str] | None = None) -> Table:
+def summary(curves: Sequence[Curve], titles: Mapping[str, str] | None = None) -> ResultTable:
     """Both protocols side by side."""
     protocols = grouped(curves, "protocol")
     measures = [measure for measure in MEASURES if measure.protocol in protocols]
@@ -59,20 +59,20 @@ def summary(curves: Sequence[Curve], titles: Mapping[str, str] | None = None) ->
     )
     notes = [SPREAD_NOTE, *(PROTOCOL_NOTES[protocol] for protocol in protocols)]
     notes += ["Others: the change of accuracy outside the focus class."] if HELD_OUT in protocols else []
-    return Table(title, ["Method", *map(_heading, measures)], rows, " ".join(notes))
+    return ResultTable(title, ["Method", *map(_heading, measures)], rows, " ".join(notes))
 
 
-def by_task(curves: Sequence[Curve], measure: Measure, titles: Mapping[str, str] | None = None) -> Table:
+def by_task(curves: Sequence[Curve], measure: Measure, titles: Mapping[str, str] | None = None) -> ResultTable:
     tasks = list(grouped(curves, "task"))
     rows = [
         [name, *(measure.cell(grouped(own, "task").get(task, [])) for task in tasks), measure.cell(own)]
         for name, own in _by_method(curves, titles).items()
     ]
     note = f"{SPREAD_NOTE} {PROTOCOL_NOTES[measure.protocol]}"
-    return Table(f"{_heading(measure)}, by task", ["Method", *tasks, "Mean"], rows, note)
+    return ResultTable(f"{_heading(measure)}, by task", ["Method", *tasks, "Mean"], rows, note)
 
 
-def against(curves: Sequence[Curve], reference: str) -> Table:
+def against(curves: Sequence[Curve], reference: str) -> ResultTable:
     """Classes differ far more than methods do, so methods are compared class by class."""
     methods = grouped(curves, "method")
     measures = [measure for measure in (RECALL, AP, F1) if measure.protocol in grouped(curves, "protocol")]
@@ -82,10 +82,10 @@ def against(curves: Sequence[Curve], reference: str) -> Table:
         if name != reference
     ]
     note = "Points, on the same classes and seeds, ± the standard error over classes. In brackets, the tasks won."
-    return Table(f"Gain over {reference}", ["Method", *map(_heading, measures)], rows, note)
+    return ResultTable(f"Gain over {reference}", ["Method", *map(_heading, measures)], rows, note)
 
 
-def overview(curves: Sequence[Curve], reference: str) -> list[Table]:
+def overview(curves: Sequence[Curve], reference: str) -> list[ResultTable]:
     tables = [summary(curves)]
     if len(grouped(curves, "method")) > 1:
         tables.append(against(curves, reference))

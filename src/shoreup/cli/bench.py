@@ -12,7 +12,7 @@ from shoreup.cli.study import study_of, study_options, working
 from shoreup.errors import ShoreupError
 
 if TYPE_CHECKING:
-    from shoreup.bench.tables import Table
+    from shoreup.bench.tables import ResultTable
 
 USUAL_METHODS = ("random", "entropy", "always-one", "paper", "default")
 TABLES = {"table1": "comparison", "table2": "comparison", "table3": "ablation"}
@@ -76,7 +76,7 @@ def exhibit(name: str, **given: Any) -> None:
     _show(tables, study.folder / name)
 
 
-def _show(tables: list["Table"], stem: Path) -> None:
+def _show(tables: list["ResultTable"], stem: Path) -> None:
     from shoreup.store.files import replacing
 
     for suffix, texts in (".md", [t.markdown() for t in tables]), (".tex", [t.latex() for t in tables]):

@@ -77,7 +77,7 @@ study_options = options(
 
 
 def study_of(given: dict[str, Any], progress: "Progress") -> "Study":
-    from shoreup.bench import Features, Plan
+    from shoreup.bench import FeatureRecipe, Plan
     from shoreup.bench.exhibits import Study
     from shoreup.bench.methods import Method
     from shoreup.bench.protocols import PROTOCOLS
@@ -90,7 +90,7 @@ def study_of(given: dict[str, Any], progress: "Progress") -> "Study":
     plan = Plan(
         _tasks(given),
         [Method.parse(name, given["model"]) for name in dict.fromkeys(given["methods"])],
-        Features(given["encoder"], dann if given["dann"] else None),
+        FeatureRecipe(given["encoder"], dann if given["dann"] else None),
         [given["protocol"]] if given["protocol"] else PROTOCOLS,
         given["seeds"],
         given["rounds"],

@@ -19,7 +19,7 @@ from shoreup.dataset.views import Encoded, Encoders, require_readable
 from shoreup.errors import ShoreupError
 from shoreup.learner.classes import Classes
 from shoreup.readers import Columns, Items, read_items, require_columns
-from shoreup.store import Catalogue, Database, SetAside, Settings
+from shoreup.store import Catalogue, Database, ProjectSettings, SetAside
 from shoreup.store.files import fresh_name, remove, sync
 from shoreup.store.migration import upgrade
 from shoreup.store.trees import save_tree
@@ -79,7 +79,7 @@ class Creation:
         index.save(arrays / names["index"])
         self.progress("Grouping", 1, 1)
 
-        settings = Settings(
+        settings = ProjectSettings(
             classes=classes,
             strategy=self.strategy,
             model=self.model,

@@ -20,7 +20,7 @@ from shoreup.errors import ShoreupError, some
 from shoreup.models.views import ViewSpec
 from shoreup.numerics.pool import Pool
 from shoreup.readers.digests import digest_file, digest_vectors
-from shoreup.store import Catalogue, Link, Part, Settings
+from shoreup.store import Catalogue, Link, Part, ProjectSettings
 from shoreup.store.files import read_array
 from shoreup.store.trees import load_tree
 
@@ -53,7 +53,7 @@ class Dataset:
 
     folder: Path
     catalogue: Catalogue
-    settings: Settings
+    settings: ProjectSettings
     parts: list[Part]
     index: Index
     texts: Callable[[np.ndarray], np.ndarray] | None = None  # by row, while the catalogue does not have them yet

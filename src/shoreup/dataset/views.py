@@ -123,7 +123,7 @@ class Encoders:
     def encode(
         self, given: Input, cache: Path | None = None, progress: Progress = silent, side: str = "items"
     ) -> Encoded:
-        given, views, problems = self.match(given), {}, dict[int, str]()
+        given, views, problems = self.match(given), dict[str, Any](), dict[int, str]()
         digests = given.digests if cache is not None and given.main.kind in CACHED_KINDS else None
         for view, encoder in self.named.items():
             task = f"{'Embedding' if encoder.takes in CACHED_KINDS else 'Reading'} the {side} ({view})"

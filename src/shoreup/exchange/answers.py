@@ -13,19 +13,19 @@ from shoreup.readers.truth import truth_of
 
 NO_CLASS = NONE_LABEL
 
-Reply = Literal["yes", "no", "skip"]
+Choice = Literal["yes", "no", "skip"]
 
-_REPLIES: dict[bool | None, Reply] = {True: "yes", False: "no"}
+_REPLIES: dict[bool | None, Choice] = {True: "yes", False: "no"}
 _SKIPS = ("skip", "skipped", "?", "unsure")
 
 
 @dataclass(frozen=True)
-class Answer:
+class SheetAnswer:
     """`place` is where it stands in the file. `focus` is the class that the file says was asked about, if it does."""
 
     place: str
     key: str
-    answer: Reply | None = None
+    answer: Choice | None = None
     label: str | None = None
     focus: str | None = None
 
@@ -41,15 +41,10 @@ class Entry:
     focus: str = ""
 
 
-def match_class(typed: str, classes: Iterable[str]) -> str | None:
-    """The class that was meant, if just one fits."""
-    return Names(classes).find(typed)
-
-
-def interpret(entries: Iterable[Entry], classes: Sequence[str], allow_new: bool) -> tuple[list[Answer], list[str]]:
+def interpret(entries: Iterable[Entry], classes: Sequence[str], allow_new: bool) -> tuple[list[SheetAnswer], list[str]]:
     """One answer for each question that has one, and a message for each entry that cannot be taken."""
     interpreter = _Interpreter(classes, allow_new)
-    answers: dict[str, Answer] = {}
+    answers: dict[str, SheetAnswer] = {}
     problems = []
     for entry in entries:
         if not (entry.answer or entry.label):
@@ -76,7 +71,7 @@ class _Interpreter:
         self.allow_new = allow_new
         self.new: dict[str, str] = {}
 
-    def read(self, entry: Entry) -> Answer:
+    def read(self, entry: Entry) -> SheetAnswer:
         if not entry.key:
             raise ValueError(
                 f"it has the answer {entry.label or entry.answer!r:.40} and no question. Restore that cell."
@@ -95,7 +90,7 @@ class _Interpreter:
         if reply and label and (reply == "skip" or (focus and (reply == "yes") != (label == focus))):
             about = f" to {focus!r}" if focus else ""
             raise ValueError(f"it says {reply}{about}, and gives the label {label!r}. Clear the one that is wrong.")
-        return Answer(entry.place, entry.key.lower(), reply, label, focus)
+        return SheetAnswer(entry.place, entry.key.lower(), reply, label, focus)
 
     def _class(self, typed: str) -> str | None:
         return self.names.find(typed) or self.names.find(typed.removeprefix("'")) or self.as_written.get(fold(typed))

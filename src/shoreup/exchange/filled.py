@@ -5,14 +5,16 @@ from pathlib import Path
 
 from shoreup.errors import ShoreupError, some
 from shoreup.exchange import label_studio
-from shoreup.exchange.answers import Answer, Entry, interpret
+from shoreup.exchange.answers import Entry, SheetAnswer, interpret
 from shoreup.names import Names
 from shoreup.readers import Table, read_table
 
 _COLUMNS = ("question", "answer", "label", "class")
 
 
-def read_answers(path: str | Path, classes: Sequence[str], allow_new: bool = False) -> tuple[list[Answer], list[str]]:
+def read_answers(
+    path: str | Path, classes: Sequence[str], allow_new: bool = False
+) -> tuple[list[SheetAnswer], list[str]]:
     """The answers in a sheet or a Label Studio export, and a message for each problem, which names its row or task.
 
     Rows that were left blank are in neither list. A label that is no class is a problem, unless `allow_new`.

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 
 from shoreup.errors import ShoreupError
 from shoreup.exchange.answers import NO_CLASS, Entry
-from shoreup.exchange.questions import Question, without_controls
+from shoreup.exchange.questions import SheetQuestion, without_controls
 from shoreup.names import fold
 from shoreup.readers.decoding import read_text
 from shoreup.readers.formats import cell_text, parse_json
@@ -27,7 +27,7 @@ _INLINE_PIXELS = 900
 
 def write_label_studio(
     path: str | Path,
-    questions: Sequence[Question],
+    questions: Sequence[SheetQuestion],
     classes: Sequence[str],
     image_root: Path | None = None,
     audit: bool = False,
@@ -63,7 +63,7 @@ def write_label_studio(
     return [*steps, f"Import {path}, label the tasks, and export them as JSON."]
 
 
-def _data(question: Question, storage: Path | None, audit: bool) -> dict[str, str]:
+def _data(question: SheetQuestion, storage: Path | None, audit: bool) -> dict[str, str]:
     focus = "" if audit else question.focus or ""
     data = {"question": question.key, "item_id": question.id, "class": focus}
     data["prompt"] = f"Is this {focus}?" if focus else "Which class is this?"

@@ -8,7 +8,7 @@ CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # XML cannot h
 
 
 @dataclass(frozen=True)
-class Question:
+class SheetQuestion:
     """Is this item of the class `focus`? With no focus: what is its class? `shown` comes from `Items.show`."""
 
     key: str

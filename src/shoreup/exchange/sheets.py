@@ -9,7 +9,7 @@ from typing import Any
 
 from shoreup.errors import ShoreupError
 from shoreup.exchange.answers import NO_CLASS
-from shoreup.exchange.questions import CONTROL, Question, without_controls
+from shoreup.exchange.questions import CONTROL, SheetQuestion, without_controls
 from shoreup.names import fold
 from shoreup.store.files import replacing
 
@@ -20,7 +20,9 @@ _NEEDS_ESCAPE = re.compile(rf"{CONTROL.pattern}|_(?=x[0-9A-Fa-f]{{4}}(_|{CONTROL
 _FORMULA = re.compile(r"\s*(?![+-]?[\d.]+(e[+-]?\d+)?\Z)[=+\-@]", re.IGNORECASE)
 
 
-def write_sheet(path: str | Path, questions: Sequence[Question], classes: Sequence[str], audit: bool = False) -> None:
+def write_sheet(
+    path: str | Path, questions: Sequence[SheetQuestion], classes: Sequence[str], audit: bool = False
+) -> None:
     """Write .csv, .tsv or .xlsx. An audit's sheet asks for the true class alone, and suggests nothing."""
     path = Path(path).expanduser()
     rows = [[cell[:_CELL_CHARACTERS] for cell in row] for row in _rows(questions, audit)]
@@ -35,7 +37,7 @@ def write_sheet(path: str | Path, questions: Sequence[Question], classes: Sequen
         file.write(content)
 
 
-def _rows(questions: Sequence[Question], audit: bool) -> list[list[str]]:
+def _rows(questions: Sequence[SheetQuestion], audit: bool) -> list[list[str]]:
     shown = list(dict.fromkeys(name for question in questions for name in question.shown))[:_SHOWN_COLUMNS]
     suggests = not audit and any(question.suggestion for question in questions)
     header = ["question", "id", *([] if audit else ["class", "answer"]), "label"]

@@ -64,7 +64,7 @@ def import_file(ledger: Ledger, classes: Sequence[str], path: Path, add_classes:
     )
 
 
-def unrecorded(ledger: Ledger, answers: Sequence[exchange.Answer]) -> tuple[int, int]:
+def unrecorded(ledger: Ledger, answers: Sequence[exchange.SheetAnswer]) -> tuple[int, int]:
     """How many of a file's answers an import would record, and how many are to another project's questions."""
     questions = ledger.questions(answer.key for answer in answers)
     ours = [_as_reply(answer) for answer in answers if answer.key in questions]
@@ -75,7 +75,7 @@ def _fresh(replies: Sequence[Reply], outcomes: Sequence[Outcome]) -> list[Reply]
     return [reply for reply, outcome in zip(replies, outcomes, strict=True) if outcome.is_fresh]
 
 
-def _as_reply(answer: exchange.Answer) -> Reply:
+def _as_reply(answer: exchange.SheetAnswer) -> Reply:
     return Reply(answer.key, "label", answer.label) if answer.label else Reply(answer.key, answer.answer or "skip")
 
 
@@ -87,7 +87,7 @@ def _checked(reply: Reply, question: Asked, classes: Classes) -> Reply:
     return reply if reply.label is None else reply._replace(label=str(classes.name(classes.index(reply.label))))
 
 
-def _misfit(answer: exchange.Answer, question: Asked | None) -> str | None:
+def _misfit(answer: exchange.SheetAnswer, question: Asked | None) -> str | None:
     if question is None:
         return f"this project never asked the question {answer.key!r:.40}. Check the project, or restore that cell."
     if answer.answer not in ("yes", "no"):

@@ -49,7 +49,7 @@ def _holds_only_tasks(path: Path) -> bool:
 
 def write_questions(path: Path, questions: Sequence[Question], classes: Sequence[str], target: Dataset) -> list[str]:
     """Return the steps that Label Studio needs, if the file is for it."""
-    rows = [exchange.Question(q.key, q.id, q.focus, q.item.shown, q.suggestion) for q in questions]
+    rows = [exchange.SheetQuestion(q.key, q.id, q.focus, q.item.shown, q.suggestion) for q in questions]
     audit = any(question.purpose == "audit" for question in questions)
     if path.suffix.lower() == ".json":
         origin = locate(target.folder, target.parts[0].origin)

@@ -1,5 +1,6 @@
 """Items that are in memory already: arrays, data frames, Hugging Face data sets, and lists of texts or images."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -123,9 +124,10 @@ def _images(values: list[Any]) -> np.ndarray:
 
 
 def _list_items(values: list[Any], path: Path, with_ids: bool) -> Items:
-    """Strings are texts, unless every one of them is the name of an image."""
+    """Strings are texts, unless every one of them is the name of an image, and some of those exist."""
     numbers = RowNumbers(range(len(values)))
-    if all(isinstance(v, Image | Path) or (isinstance(v, str) and is_image_name(v)) for v in values):
+    could_be = all(isinstance(v, Image | Path) or (isinstance(v, str) and is_image_name(v)) for v in values)
+    if could_be and any(not isinstance(v, str) or os.path.isfile(v) for v in values):  # noqa: PTH113 (long texts)
         named = with_ids and not any(isinstance(value, Image) for value in values)
         return Items("images", path, [Path(v).as_posix() for v in values] if named else numbers, _images(values))
     if strays := {type(value).__name__ for value in values if not isinstance(value, str | float | None)}:

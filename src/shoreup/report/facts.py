@@ -6,7 +6,7 @@ from shoreup.audit import Advice, Change, Interval, Need
 
 
 @dataclass(frozen=True)
-class Line:
+class Finding:
     """One metric of one class, or an accuracy over several, before and after."""
 
     name: str
@@ -22,7 +22,7 @@ class Line:
     text: str = ""  # the figures and the need, in words
 
     @classmethod
-    def of(cls, name: str, part: str, change: Change, differing: int, need: Need | None) -> "Line":
+    def of(cls, name: str, part: str, change: Change, differing: int, need: Need | None) -> "Finding":
         return cls(name=name, part=part, differing=differing, need=need, **vars(change))
 
 
@@ -61,7 +61,7 @@ class Measurement:
     items: int  # that the labelled ones stand for
     groups: int
     answers: int  # that count
-    lines: list[Line]
+    lines: list[Finding]
     skipped: int = 0
     open: int = 0  # questions
     notes: list[str] = field(default_factory=list)

@@ -17,7 +17,7 @@ from shoreup.report import audits, measuring
 from shoreup.report.facts import Estimate, Evaluation, Example, Facts, Measurement, Point, Spent
 from shoreup.report.labelled import Labelled
 from shoreup.report.report import Report
-from shoreup.store import Settings
+from shoreup.store import ProjectSettings
 from shoreup.training import Learner
 from shoreup.training.history import History
 
@@ -76,7 +76,7 @@ def gather(history: History, labelled: Labelled | None) -> Report:
     return Report(facts)
 
 
-def _before(settings: Settings) -> str:
+def _before(settings: ProjectSettings) -> str:
     if settings.own_model:
         return "your own model"
     return "shoreup's source model" if settings.source else "shoreup's model of the class names"

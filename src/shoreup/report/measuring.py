@@ -8,29 +8,29 @@ import numpy as np
 
 from shoreup.audit import SKIPPED, Design, Sample, Verdict, judge, need_for_accuracy, need_for_class
 from shoreup.models.answers import NONE_LABEL
-from shoreup.report.facts import Confusion, Line
+from shoreup.report.facts import Confusion, Finding
 from shoreup.report.wording import SCOPES, describe
 
 CONFUSIONS = 8
 EXAMPLES = 14
 
 
-def lines(design: Design, sample: Sample, classes: Sequence[str]) -> list[Line]:
+def lines(design: Design, sample: Sample, classes: Sequence[str]) -> list[Finding]:
     comparison, findings, found = design.comparison, judge(sample), []
     for scope, change in findings.accuracies.items():
         need = need_for_accuracy(design, sample, scope) if change.verdict == Verdict.TOO_FEW else None
         differing = int((comparison.before != comparison.after).sum())
-        found.append(Line.of(SCOPES[scope], "together", change, differing, need))
+        found.append(Finding.of(SCOPES[scope], "together", change, differing, need))
     for column, changes in findings.classes.items():
         focus, differing = column in comparison.focus, int(comparison.differing(column).sum())
         for metric, change in changes.items():
             open_ = focus and change.verdict == Verdict.TOO_FEW
             need = need_for_class(design, sample, column, metric) if open_ else None
-            found.append(Line.of(classes[column], "focus" if focus else "other", change, differing, need))
+            found.append(Finding.of(classes[column], "focus" if focus else "other", change, differing, need))
     return [replace(line, text=describe(line)) for line in found]
 
 
-def without_verdicts(found: Sequence[Line]) -> list[Line]:
+def without_verdicts(found: Sequence[Finding]) -> list[Finding]:
     bare = [replace(line, verdict=None, need=None) for line in found]
     return [replace(line, text=describe(line)) for line in bare]
 

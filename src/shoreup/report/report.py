@@ -8,7 +8,7 @@ from typing import Any
 
 from shoreup.display import NotebookTable, thumbnail
 from shoreup.report import wording
-from shoreup.report.facts import Evaluation, Facts, Line, Measurement
+from shoreup.report.facts import Evaluation, Facts, Finding, Measurement
 from shoreup.store.files import replacing
 
 VERSION = 1  # of the JSON
@@ -92,7 +92,7 @@ class Report:
         return f"<Report: {' '.join(self.headline)}>"
 
 
-def _flat(line: Line) -> dict[str, Any]:
+def _flat(line: Finding) -> dict[str, Any]:
     row: dict[str, Any] = {"name": line.name, "part": line.part, "metric": line.metric, "verdict": line.verdict}
     for name, interval in {"before": line.before, "after": line.after, "change": line.change}.items():
         figures = (interval.value, interval.low, interval.high) if interval else (None, None, None)

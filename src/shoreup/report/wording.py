@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from shoreup.audit import Interval, Need, Outlook, Verdict, fewest_groups
 from shoreup.audit.verdicts import ACCURACY_MARGIN, CLASS_MARGIN
 from shoreup.errors import counted
-from shoreup.report.facts import Line, Measurement
+from shoreup.report.facts import Finding, Measurement
 
 SCOPES = {"focus": "Focus classes together", "others": "All other classes", "all": "All items"}
 MARGINS = f"{100 * CLASS_MARGIN:.0f} points of zero for a class, or {100 * ACCURACY_MARGIN:.0f} for an accuracy"
@@ -29,13 +29,13 @@ def level_range(interval: Interval | None) -> str:
     return "" if interval is None else f"{100 * interval.low:.0f} to {100 * interval.high:.0f}"
 
 
-def change(line: Line) -> str:
+def change(line: Finding) -> str:
     if line.change is None:
         return ""
     return "?" if line.change.value is None else points(line.change.value, line.metric == "accuracy")
 
 
-def change_range(line: Line) -> str:
+def change_range(line: Finding) -> str:
     fine = line.metric == "accuracy"
     return "" if line.change is None else f"{points(line.change.low, fine)} to {points(line.change.high, fine)}"
 
@@ -48,17 +48,17 @@ def need(need: Need | None) -> str:
     return f"{'about' if need.enough else 'over'} {need.items:,} more items"
 
 
-def harmless(line: Line) -> bool:
+def harmless(line: Finding) -> bool:
     """Whether a loss beyond the margin is ruled out, whatever the verdict on a gain."""
     return line.change is not None and line.change.low > -line.margin
 
 
-def why_undefined(line: Line) -> str:
+def why_undefined(line: Finding) -> str:
     who = "the model never predicts" if line.before else "neither model predicts" if not line.after else None
     return f"{who or 'the first model never predicts'} it here"
 
 
-def describe(line: Line) -> str:
+def describe(line: Finding) -> str:
     if line.change is None:
         return why_undefined(line)
     parts = [f"changed by {change_range(line)} points"]
@@ -108,7 +108,7 @@ def near_misses(measurement: Measurement) -> bool:
     return any(change and change.low * change.high > 0 for change in shown)
 
 
-def _grouped(lines: Sequence[Line]) -> str:
+def _grouped(lines: Sequence[Finding]) -> str:
     names: dict[str, list[str]] = {}
     for line in lines:
         names.setdefault(line.metric, []).append(line.name.lower() if line.part == "together" else line.name)

@@ -36,7 +36,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Settings:
+class ProjectSettings:
     classes: list[str]  # at the start; later ones are events
     strategy: str
     model: str | None
@@ -65,10 +65,10 @@ class Catalogue:
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    def settings(self) -> Settings:
+    def settings(self) -> ProjectSettings:
         values = {name: json.loads(value) for name, value in self.database.rows("SELECT name, value FROM settings")}
         values["source"] = values["source"] and Link(**values["source"])
-        return Settings(**values)
+        return ProjectSettings(**values)
 
     def parts(self) -> list[Part]:
         parts = []
@@ -94,7 +94,7 @@ class Catalogue:
     def set_aside(self) -> list[SetAside]:
         return list(map(SetAside._make, self.database.rows("SELECT side, id, reason FROM set_aside")))
 
-    def put_settings(self, settings: Settings) -> None:
+    def put_settings(self, settings: ProjectSettings) -> None:
         self._put("REPLACE INTO settings VALUES (?, ?)", ((k, json.dumps(v)) for k, v in asdict(settings).items()))
 
     def put_part(self, part: Part) -> None:
