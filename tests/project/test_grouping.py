@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from projects import write_embeddings
+from projects import write_csv, write_embeddings
 
 from shoreup import Project
 from shoreup.dataset.index import RESERVE, Index
@@ -58,3 +58,45 @@ def test_copies_join_their_groups_and_new_items_follow_old_ones():
     assert old.groups.tolist() == [0, 0, 2, 3, 4, 5, 6, 7]
     new = index_of([*"cdefgh", *"uvwxyz"], [*range(10, 16), *range(2, 8)], old=old)
     assert new.roles.tolist() == old.roles.tolist() + 2 * old.roles[2:].tolist()
+
+
+def test_rows_of_a_table_are_grouped_only_with_their_copies(tmp_path):
+    rng = np.random.default_rng(0)
+    X = np.outer(rng.normal(size=300), rng.normal(size=20)) + 0.05 * rng.normal(size=(300, 20))
+    rows = [{f"x{j}": x for j, x in enumerate(row)} | {"label": "ab"[int(row[0] > 0)]} for row in X]
+    assert len(set(lookalikes(X))) < 250
+    source, target = write_csv(tmp_path / "s.csv", rows[:50]), write_csv(tmp_path / "t.csv", [*rows[50:200], rows[50]])
+    project = Project.create(tmp_path / "p", source, target)
+    project.add(write_csv(tmp_path / "more.csv", rows[200:]))
+    assert len(set(project.target.groups)) == 250
+
+
+def bursts(folder, name, alike=True, **options):
+    """80 objects, each in three shots that are too far apart to be near-duplicates."""
+    rng, shot = np.random.default_rng(0), np.arange(240)
+    X = rng.normal(size=(80, 24))[shot // 3] * alike + 0.8 * rng.normal(size=(240, 24))
+    ids = [name.format(object=n // 3, shot=n % 3) for n in shot]
+    return Project.create(folder / "p", *write_embeddings(folder, X=X, id=ids), **options)
+
+
+def test_files_that_share_a_stem_and_look_alike_form_a_group(tmp_path):
+    project = bursts(tmp_path, "day 1/sign{object}_{shot}.jpg")
+    assert project.target.groups.tolist() == (np.arange(240) // 3 * 3).tolist()
+    assert "--no-group-stems" in project.notes[-1]
+    np.savez(tmp_path / "more.npz", X=np.ones((1, 24)), id=["day 1/sign5_9.jpg"])
+    project.add(tmp_path / "more.npz")
+    assert project.target.groups[-1] == 15
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("sign{object}_{shot}.jpg", {"alike": False}),
+        ("sign{object}_{shot}.jpg", {"group_stems": False}),
+        ("class{object}/frame_{shot}.jpg", {}),
+        ("IMG_{object}{shot}.jpg", {}),
+    ],
+)
+def test_other_stems_form_no_group(tmp_path, name, options):
+    project = bursts(tmp_path, name, **options)
+    assert (len(set(project.target.groups)), project.notes) == (240, [])

@@ -36,6 +36,11 @@ from shoreup.errors import counted
 @click.option("--id-column", metavar="C", help="The column of ids, if it is not named id.")
 @click.option("--group-column", metavar="C", help="The column that says which items belong together, if not group.")
 @click.option("--group-pattern", metavar="REGEX", help="File names that agree in its brackets form a group: '(.*)_'.")
+@click.option(
+    "--group-stems/--no-group-stems",
+    default=True,
+    help="Group files whose names differ only in their last number, if they look alike. On by default.",
+)
 @click.option("--predictions", type=PATH, metavar="FILE", help="Your own model's probabilities for the target.")
 @repeated(
     "--features",
@@ -77,7 +82,9 @@ def init(folder: Path, **options: Any) -> None:
         else f"  Source   none; {classes}"
     )
     copies = f", with {counted(counts['duplicates'], 'exact copy', 'exact copies')}" if counts["duplicates"] else ""
-    how = "as given" if project.target.index.names is not None else "of near-duplicates"
+    how = "of copies" if project.target.encoders.main.takes == "table" else "of near-duplicates"
+    if project.target.index.names is not None:
+        how = "by file name" if settings.group_pattern else "as given"
     say(f"  Target   {counted(counts['items'], 'item')} in {counted(counts['groups'], 'group')} ({how}){copies}")
     if counts["reserve"]:
         say(f"  Reserve  {counted(counts['reserve'], 'item')}, kept for audits and never learned from")

@@ -10,6 +10,7 @@ from shoreup.dataset.encoding import Progress
 from shoreup.dataset.index import RESERVE, UNREADABLE, check_share
 from shoreup.dataset.inputs import Input
 from shoreup.dataset.matrices import JoinedPool, as_pool
+from shoreup.dataset.near_duplicates import searchable
 from shoreup.dataset.parts import NewPart
 from shoreup.dataset.stored import ARRAYS, CACHE, Dataset, part_vectors
 from shoreup.dataset.views import require_readable
@@ -54,7 +55,7 @@ def add_items(
     require_readable(given, encoded.problems)
     new = NewPart.write(folder, len(target.parts), len(target), given, encoders, encoded)
     index = target.index.extended(
-        JoinedPool([target.pool, as_pool(part_vectors(folder, new.part))]),
+        searchable(JoinedPool([target.pool, as_pool(part_vectors(folder, new.part))]), encoders.main.takes),
         given.digests,
         given.shown.groups,
         given.proba,

@@ -13,7 +13,9 @@ from shoreup.dataset.encoding import Progress
 from shoreup.dataset.index import Index, check_share
 from shoreup.dataset.inputs import Input, feature_sets, require_groups
 from shoreup.dataset.matrices import as_pool, write_matrix
+from shoreup.dataset.near_duplicates import searchable
 from shoreup.dataset.parts import NewPart, image_file, origin_of, set_aside
+from shoreup.dataset.stems import STEM, stem_groups
 from shoreup.dataset.stored import ARRAYS, CACHE, Dataset, part_vectors
 from shoreup.dataset.views import Encoded, Encoders, require_readable
 from shoreup.errors import ShoreupError
@@ -25,6 +27,10 @@ from shoreup.store.migration import upgrade
 from shoreup.store.trees import save_tree
 
 EXAMPLES = 12  # of each source class, to show beside questions
+_STEMS = (
+    "Files whose names differ only in their last number look alike, so each such set is one group, and stays on one "
+    "side of the reserve. If they are unrelated, run init again with --no-group-stems."
+)
 _OURS = re.compile(r"\.?(source|labels|names|target|index|foundation)-[0-9a-f]{12}.*")
 
 
@@ -42,6 +48,7 @@ class Creation:
     source_features: Any
     columns: Columns
     group_pattern: str | None
+    group_stems: bool
     encoder: str | Sequence[str] | None
     reserve: float | None
     strategy: str
@@ -73,9 +80,9 @@ class Creation:
         new = NewPart.write(folder, 0, 0, target, encoders, encoded)
         self.progress("Grouping", 0, 1)
         pool, unreadable = as_pool(part_vectors(folder, new.part)), list(encoded.problems)
-        index = Index().extended(
-            pool, target.digests, target.shown.groups, target.proba, unreadable, self.reserve, self.seed
-        )
+        stems = stem_groups(target.shown, pool, unreadable) if self.group_stems else None
+        groups, near = target.shown.groups if stems is None else stems, searchable(pool, encoders.main.takes)
+        index = Index().extended(near, target.digests, groups, target.proba, unreadable, self.reserve, self.seed)
         index.save(arrays / names["index"])
         self.progress("Grouping", 1, 1)
 
@@ -86,7 +93,7 @@ class Creation:
             seed=self.seed,
             reserve=self.reserve,
             **encoders.describe(),
-            group_pattern=self.group_pattern,
+            group_pattern=self.group_pattern if stems is None else STEM,
             own_features=bool(target.features),
             own_model=target.proba is not None,
             source=None if source is None else links.make_link(folder, origin_of(folder, source)),
@@ -115,7 +122,7 @@ class Creation:
         for path in arrays.iterdir():  # what an earlier or an interrupted `init` left
             if _OURS.fullmatch(path.name) and path.name not in in_use:
                 remove(path)
-        return [*(note for given in inputs for note in given.notes), *encoders.notes]
+        return [*(note for given in inputs for note in given.notes), *encoders.notes, *[_STEMS] * (stems is not None)]
 
     def _check(self) -> None:
         """Whatever can be refused is refused before the slow work starts."""

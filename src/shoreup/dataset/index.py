@@ -50,7 +50,7 @@ class Index:
 
     def extended(
         self,
-        pool: Pool,
+        pool: Pool | None,
         digests: np.ndarray,
         names: np.ndarray | None,
         proba: np.ndarray | None,
@@ -58,7 +58,10 @@ class Index:
         share: float | None,
         seed: int,
     ) -> "Index":
-        """Append rows. Old rows keep their group and role, and a new row that joins an old group takes its role."""
+        """Append rows. Old rows keep their group and role, and a new row that joins an old group takes its role.
+
+        Near-duplicates are looked for in `pool`, if there is one.
+        """
         start = len(self.roles)
         roles = np.concatenate([self.roles, np.full(len(digests), POOL, np.uint8)])
         roles[start + np.array(unreadable, dtype=np.int64)] = UNREADABLE
@@ -76,11 +79,13 @@ class Index:
         roles[fresh[reserved]] = RESERVE
         return Index(roles, groups, digests, names, proba)
 
-    def _grouped(self, pool: Pool, readable: np.ndarray, digests: np.ndarray, names: np.ndarray | None) -> np.ndarray:
+    def _grouped(
+        self, pool: Pool | None, readable: np.ndarray, digests: np.ndarray, names: np.ndarray | None
+    ) -> np.ndarray:
         start = len(self.groups)
         groups = join_copies(readable, digests, names, self.groups)
         unnamed = readable if names is None else readable[names[readable] == ""]
-        if len(unnamed) and unnamed[-1] >= start:
+        if pool is not None and len(unnamed) and unnamed[-1] >= start:
             groups = np.where(groups < start, groups, join_near_duplicates(pool, unnamed, groups, start))
         groups[:start] = self.groups
         return groups

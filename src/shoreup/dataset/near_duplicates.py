@@ -25,6 +25,11 @@ def components(n: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return lowest[labels]
 
 
+def searchable(pool: Pool, takes: str) -> Pool | None:
+    """The pool, unless its encoder `takes` tables: unrelated rows of a few correlated columns point the same way."""
+    return None if takes == "table" else pool
+
+
 def join_near_duplicates(pool: Pool, rows: np.ndarray, groups: np.ndarray, settled: int = 0) -> np.ndarray:
     """Merge the groups of those `rows` that nearly coincide. Two groups numbered below `settled` are not compared.
 

@@ -10,6 +10,7 @@ from shoreup.dataset.encoding import Progress
 from shoreup.dataset.index import POOL, RESERVE, Index
 from shoreup.dataset.inputs import Input
 from shoreup.dataset.matrices import join, main_view
+from shoreup.dataset.near_duplicates import searchable
 from shoreup.dataset.parts import image_file
 from shoreup.dataset.stored import CACHE, Dataset, Item
 from shoreup.dataset.views import require_readable
@@ -95,7 +96,8 @@ def _placed(target: Dataset, given: Input, progress: Progress) -> tuple[np.ndarr
     views = {view: join([target.views[view], X]) for view, X in encoded.views.items()}
     proba = given.proba if target.settings.own_model else None
     groups, unreadable = given.shown.groups, list(encoded.problems)
-    return rows, views, index.extended(main_view(views), given.digests, groups, proba, unreadable, 1, 0)
+    near = searchable(main_view(views), target.encoders.main.takes)
+    return rows, views, index.extended(near, given.digests, groups, proba, unreadable, 1, 0)
 
 
 def _in_source(target: Dataset, pool: Pool, rows: np.ndarray) -> np.ndarray:
