@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shoreup.store.files import write_rows
+from shoreup.store.arrays import write_rows
 
 BLOCK = 50_000
 NOISE = 0.5  # of each feature's standard deviation

@@ -11,13 +11,15 @@ from shoreup.dataset.index import RESERVE, UNREADABLE, check_share
 from shoreup.dataset.inputs import Input
 from shoreup.dataset.matrices import JoinedPool, as_pool
 from shoreup.dataset.near_duplicates import searchable
-from shoreup.dataset.parts import NewPart
+from shoreup.dataset.parts import NewPart, set_aside
 from shoreup.dataset.stored import ARRAYS, CACHE, Dataset, part_vectors
 from shoreup.dataset.views import require_readable
 from shoreup.errors import ShoreupError, some
 from shoreup.readers import Items
 from shoreup.store import Link, SetAside
 from shoreup.store.files import fresh_name, remove
+
+_ON_BOTH_SIDES = "it belongs both with items of the reserve and with items that may be learned from"
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,15 @@ class Added:
 def add_items(
     target: Dataset, data: Any, predictions: Any, features: Any, prefix: str, reserve: float | None, progress: Progress
 ) -> Added:
+    with target.catalogue.database.changing_items():
+        return _add(
+            Dataset.open(target.folder, target.catalogue), data, predictions, features, prefix, reserve, progress
+        )
+
+
+def _add(
+    target: Dataset, data: Any, predictions: Any, features: Any, prefix: str, reserve: float | None, progress: Progress
+) -> Added:
     folder, settings, encoders = target.folder, target.settings, target.encoders
     check_share(reserve, whole_allowed=True)
     if settings.own_model != (predictions is not None):
@@ -43,10 +54,8 @@ def add_items(
     whole = Input.read(data, "<new items>", encoders.columns, settings.group_pattern)
     whole = encoders.match(whole.with_features(features, encoders.columns))
     whole = encoders.review(whole.with_predictions(predictions, encoders.columns, settings.classes))
-    given, mended = _new_items(target, whole, prefix)
-    notes = whole.notes
-    if mended:
-        notes.append(f"{some(mended, 4)} were set aside, and have changed since. To add them, give them new names.")
+    given, notes = (_new_by_id if whole.shown.has_ids else _new_by_content)(target, whole, prefix)
+    notes = whole.notes + notes
     if not (size := len(given)):
         _note_as_read(target, whole)
         return Added(0, 0, len(whole), [], notes)
@@ -64,10 +73,11 @@ def add_items(
         settings.seed,
     )
     index.save(folder / ARRAYS / (name := fresh_name("index")))
+    aside = np.flatnonzero(index.roles[len(target) :] == UNREADABLE).tolist()
+    new = replace(new, set_aside=set_aside("target", given, dict.fromkeys(aside, _ON_BOTH_SIDES) | encoded.problems))
     catalogue = target.catalogue
     with catalogue.database.transaction(write=True):
-        if (now := catalogue.settings()).arrays["index"] != settings.arrays["index"]:
-            raise ShoreupError("Another command has added items in the meantime. Run this one again.")
+        now = catalogue.settings()
         new.register(catalogue)
         catalogue.put_settings(replace(now, arrays=now.arrays | {"index": name}, counts=index.counts()))
         _note_as_read(target, whole)
@@ -76,11 +86,8 @@ def add_items(
     return Added(size, reserved, len(whole) - size, new.set_aside, notes)
 
 
-def _new_items(target: Dataset, given: Input, prefix: str) -> tuple[Input, list[str]]:
-    """Leave out the items that the project has. An id never comes to mean another item.
-
-    Also return the ids of those that were unreadable, and whose content is now another.
-    """
+def _new_by_id(target: Dataset, given: Input, prefix: str) -> tuple[Input, list[str]]:
+    """The items that the project lacks, and notes. An id never comes to mean another item."""
     ids = [prefix + id_ for id_ in given.shown.ids]
     found = target.find(ids)
     known = np.array([id_ in found for id_ in ids])
@@ -89,16 +96,34 @@ def _new_items(target: Dataset, given: Input, prefix: str) -> tuple[Input, list[
     unreadable = target.index.roles[old_rows] == UNREADABLE
     mended, changed = [ids[row] for row in new_rows[changed & unreadable]], changed & ~unreadable
     if changed.any():
-        if not prefix and not given.shown.has_ids:
-            name = links.checksum(given.digests)[:8] if given.in_memory else given.shown.path.name
-            return _new_items(target, given, f"{name}:")
         raise ShoreupError(
             f"{given.shown.path} has ids that the project uses for other content: "
             f"{some([ids[row] for row in new_rows[changed]], 4)}. "
             "If these are new items, put something in front of their ids, as in --prefix march/"
         )
+    note = f"{some(mended, 4)} were set aside, and have changed since. To add them, give them new names."
     renamed = replace(given, shown=replace(given.shown, ids=ids))
-    return renamed[np.flatnonzero(~known)] if known.any() else renamed, mended
+    return renamed[np.flatnonzero(~known)] if known.any() else renamed, [note] * bool(mended)
+
+
+def _new_by_content(target: Dataset, given: Input, prefix: str) -> tuple[Input, list[str]]:
+    """As `_new_by_id`, for rows that have no ids and so may have moved. A copy is new if the project has fewer."""
+    old, order = np.sort(target.index.digests), np.argsort(given.digests, kind="stable")
+    digests = given.digests[order]
+    earlier_copies = np.arange(len(order)) - np.searchsorted(digests, digests)
+    rows = np.sort(order[earlier_copies >= np.searchsorted(old, digests, "right") - np.searchsorted(old, digests)])
+    content = links.checksum(given.digests)[:8]
+    for name in ("", f"{content if given.in_memory else given.shown.path.name}:", f"{content}-{len(target.parts)}:"):
+        ids = [f"{prefix}{name}{row}" for row in rows.tolist()]
+        if not target.find(ids):
+            break
+    note = (
+        f"{given.shown.path} has no ids, so its rows were recognised by their content. Those that the project had "
+        "keep their ids, which may no longer be their row numbers."
+    )
+    new = given if len(rows) == len(given) else given[rows]
+    moved = len(rows) > 0 and rows[0] < len(given) - len(rows)
+    return replace(new, shown=replace(new.shown, ids=ids)), [note] * bool(moved)
 
 
 def _note_as_read(target: Dataset, given: Input) -> None:

@@ -66,10 +66,23 @@ class Creation:
         source, target, classes = self._read()
         inputs = [given for given in (source, target) if given is not None]
         encoders = Encoders.choose(inputs, self.encoder, self.columns)
-        folder, catalogue = self.folder, Catalogue(database := Database(self.folder))
-        folder.mkdir(parents=True, exist_ok=True)
-        database.path.touch()
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with (database := Database(self.folder)).changing_items():
+            database.path.touch()
+            grouping = self._store(database, source, target, classes, encoders, fit)
+        return [*(note for given in inputs for note in given.notes), *encoders.notes, *grouping]
 
+    def _store(
+        self,
+        database: Database,
+        source: Input | None,
+        target: Input,
+        classes: list[str],
+        encoders: Encoders,
+        fit: Callable[[Dataset], str],
+    ) -> list[str]:
+        """Return notes on the groups."""
+        folder, catalogue = self.folder, Catalogue(database)
         arrays, names = folder / ARRAYS, {"index": fresh_name("index"), "names": fresh_name("names")}
         vectors = encoders.class_vectors(classes, self.cache, needed=source is None and target.proba is None)
         save_tree(arrays / names["names"], "names", vectors)
@@ -122,7 +135,7 @@ class Creation:
         for path in arrays.iterdir():  # what an earlier or an interrupted `init` left
             if _OURS.fullmatch(path.name) and path.name not in in_use:
                 remove(path)
-        return [*(note for given in inputs for note in given.notes), *encoders.notes, *[_STEMS] * (stems is not None)]
+        return [_STEMS] * (stems is not None)
 
     def _check(self) -> None:
         """Whatever can be refused is refused before the slow work starts."""

@@ -26,8 +26,8 @@ class Index:
     proba: np.ndarray | None = None  # of the user's own model
 
     @classmethod
-    def load(cls, folder: Path) -> "Index":
-        return cls(**load_tree(folder, "index"))
+    def load(cls, folder: Path, checked: bool = False) -> "Index":
+        return cls(**load_tree(folder, "index", checked=checked))
 
     def save(self, folder: Path) -> None:
         save_tree(folder, "index", vars(self))
@@ -61,6 +61,7 @@ class Index:
         """Append rows. Old rows keep their group and role, and a new row that joins an old group takes its role.
 
         Near-duplicates are looked for in `pool`, if there is one.
+        A row that belongs with both the pool and the reserve is set aside, since it would be unfair in either.
         """
         start = len(self.roles)
         roles = np.concatenate([self.roles, np.full(len(digests), POOL, np.uint8)])
@@ -72,7 +73,8 @@ class Index:
             proba = np.concatenate([self.proba, proba])
         digests = np.concatenate([self.digests, digests])
 
-        groups = self._grouped(pool, np.flatnonzero(roles != UNREADABLE), digests, names)
+        groups, torn = self._grouped(pool, np.flatnonzero(roles != UNREADABLE), digests, names)
+        roles[torn], groups[torn] = UNREADABLE, torn
         roles[start:] = roles[groups[start:]]
         fresh = np.flatnonzero((groups >= start) & (roles == POOL))
         reserved = _draw(groups[fresh], share, np.random.default_rng([seed, start]), keep_one=not start)
@@ -81,14 +83,37 @@ class Index:
 
     def _grouped(
         self, pool: Pool | None, readable: np.ndarray, digests: np.ndarray, names: np.ndarray | None
-    ) -> np.ndarray:
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's group, and the new rows that have none on just one side of the reserve."""
         start = len(self.groups)
-        groups = join_copies(readable, digests, names, self.groups)
+        groups = joined = join_copies(readable, digests, names, self.groups)
         unnamed = readable if names is None else readable[names[readable] == ""]
         if pool is not None and len(unnamed) and unnamed[-1] >= start:
-            groups = np.where(groups < start, groups, join_near_duplicates(pool, unnamed, groups, start))
+            joined = join_near_duplicates(pool, unnamed, groups, start)
+        by_content = groups < start
+        crossing = np.where(by_content, self._on_both_sides(groups), self._on_both_sides(joined))
+        groups = np.where(by_content, groups, joined)
         groups[:start] = self.groups
-        return groups
+        crossed = start + np.flatnonzero(crossing[start:])
+        in_pool, in_reserve = (self._own_group(role, crossed, digests, names) for role in (POOL, RESERVE))
+        groups[crossed] = np.maximum(in_pool, in_reserve)
+        return groups, crossed[(in_pool < 0) == (in_reserve < 0)]
+
+    def _on_both_sides(self, groups: np.ndarray) -> np.ndarray:
+        """Mark the rows whose group has old rows in both the pool and the reserve."""
+        old = groups[: len(self.roles)]
+        return np.isin(groups, old[self.roles == POOL]) & np.isin(groups, old[self.roles == RESERVE])
+
+    def _own_group(self, role: int, rows: np.ndarray, digests: np.ndarray, names: np.ndarray | None) -> np.ndarray:
+        """For new rows: an old group of that role whose name or content they or their copies share, or else -1."""
+        if not len(rows):
+            return rows
+        old = np.flatnonzero(self.roles == role)
+        found = _look_up(digests[rows], digests[old], self.groups[old])
+        if names is not None:
+            old = old[names[old] != ""]
+            found = np.maximum(found, _look_up(names[rows], names[old], self.groups[old]))
+        return _look_up(digests[rows], digests[rows[found >= 0]], found[found >= 0])
 
 
 def join_copies(rows: np.ndarray, digests: np.ndarray, names: np.ndarray | None, earlier: Any = ()) -> np.ndarray:
@@ -102,6 +127,13 @@ def join_copies(rows: np.ndarray, digests: np.ndarray, names: np.ndarray | None,
 def check_share(share: float | None, whole_allowed: bool = False) -> None:
     if share is not None and not (0 <= share < 1 or (whole_allowed and share == 1)):
         raise ShoreupError(f"The reserve is a share of the target, such as 0.2 for a fifth, not {share:g}.")
+
+
+def _look_up(wanted: np.ndarray, keys: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The value of each wanted key, or -1."""
+    shared = np.isin(keys, wanted)
+    table = dict(zip(keys[shared].tolist(), values[shared].tolist(), strict=True))
+    return np.array([table.get(key, -1) for key in wanted.tolist()], np.int64)
 
 
 def _equal_pairs(rows: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

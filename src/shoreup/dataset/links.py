@@ -14,7 +14,7 @@ from shoreup.errors import ShoreupError
 from shoreup.readers import Items, Shards
 from shoreup.readers.digests import digest_file
 from shoreup.store import Link
-from shoreup.store.files import read_array
+from shoreup.store.arrays import read_array
 
 
 def make_link(project: Path, path: Path, files: Iterable[Path] = ()) -> Link:

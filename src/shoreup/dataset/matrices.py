@@ -13,7 +13,8 @@ from scipy.sparse import csr_array, issparse, vstack
 from shoreup.cluster import FilePool
 from shoreup.models.views import Rows
 from shoreup.numerics.pool import Pool, chunk_rows
-from shoreup.store.files import fresh_name, read_array, write_rows
+from shoreup.store.arrays import checksum_in_name, read_array, store_rows
+from shoreup.store.files import fresh_name
 from shoreup.store.trees import load_tree, save_tree
 
 BLOCK_VALUES = 1 << 22
@@ -93,12 +94,11 @@ def write_matrix(folder: Path, stem: str, matrix: Any, rows: np.ndarray) -> str:
         return name
     step = 1 + BLOCK_VALUES // math.prod(matrix.shape[1:])
     blocks = (matrix[rows[start : start + step]] for start in range(0, max(len(rows), 1), step))
-    write_rows(folder / (name := f"{fresh_name(stem)}.npy"), blocks, len(rows))
-    return name
+    return store_rows(folder, stem, blocks, len(rows)).name
 
 
 def read_matrix(path: Path) -> Any:
-    return read_array(path) if path.suffix == ".npy" else load_tree(path, "matrix")
+    return read_array(path, checksum=checksum_in_name(path)) if path.suffix == ".npy" else load_tree(path, "matrix")
 
 
 def _stack(blocks: Sequence[Any]) -> Any:

@@ -21,7 +21,6 @@ from shoreup.models.views import ViewSpec
 from shoreup.numerics.pool import Pool
 from shoreup.readers.digests import digest_file, digest_vectors
 from shoreup.store import Catalogue, Link, Part, ProjectSettings
-from shoreup.store.files import read_array
 from shoreup.store.trees import load_tree
 
 ARRAYS, CACHE = "arrays", "cache"
@@ -74,6 +73,7 @@ class Dataset:
     @cached_property
     def views(self) -> dict[str, Any]:
         """The target in each view, as a `Pool` or a sparse matrix."""
+        self.check_index()
         (main, _), *others = self.encoders.by_view.items()
         views = {main: join([part_vectors(self.folder, part) for part in self.parts])}
         for view, encoder in others:
@@ -93,12 +93,12 @@ class Dataset:
         return self.encoders.view_specs(load_tree(self.folder / ARRAYS / name, "names") if name else {})
 
     def source(self) -> tuple[dict[str, Any], np.ndarray] | tuple[None, None]:
-        """The source in each view, and its labels. The arrays are only mapped."""
+        """The source in each view, and its labels. The arrays are mapped."""
         if self.settings.source is None:
             return None, None
         folder, names = self.folder / ARRAYS, self.settings.arrays
         views = {view: read_matrix(folder / names[f"source {view}"]) for view in self.encoders.by_view}
-        return views, read_array(folder / names["labels"])
+        return views, read_matrix(folder / names["labels"])
 
     def examples(self, name: str) -> list[dict[str, str]]:
         """What to show of a few source items of a class."""
@@ -145,6 +145,16 @@ class Dataset:
             raise ShoreupError(f"The project has no item {some(unknown)}. Its ids look like {self.items([0])[0].id!r}.")
         return [found[id_] for id_ in ids]
 
+    def check_index(self) -> None:
+        """Stop if the index is damaged. Opening the project does not read it."""
+        if (folder := self.folder / ARRAYS / self.settings.arrays["index"]).exists():  # an `add` may have replaced it
+            Index.load(folder, checked=True)
+
+    def require_present(self) -> None:
+        """Within a transaction: stop if rows may no longer mean what they did."""
+        if self.catalogue.settings().arrays["index"] != self.settings.arrays["index"]:
+            raise ShoreupError("Another command has changed the project's items in the meantime. Run this one again.")
+
     def check_links(self) -> None:
         """Stop if embeddings that were not copied have changed. A file that was only touched is read once more."""
         for part in self.parts:
@@ -157,7 +167,7 @@ class Dataset:
                         f"The embeddings in {path} have changed since they were added, so the answers would be matched "
                         "to other rows. Put the old file back, or name a copy of it: shoreup relink DIR --target PATH"
                     )
-                self.catalogue.put_part(replace(part, vectors=link))
+                self._note_times(replace(part, vectors=link))
 
     def notes(self) -> list[str]:
         """What has happened to the user's files, where the project can go on without them."""
@@ -187,5 +197,10 @@ class Dataset:
         """Copying a file gives it a new time. If that is all, note it, so that the file is not read every time."""
         changes: dict[str, Any] = {role: links.restamped(self.folder, link)}
         if changes[role] is not None:
-            self.catalogue.put_part(replace(part, **changes))
+            self._note_times(replace(part, **changes))
         return changes[role] is not None
+
+    def _note_times(self, part: Part) -> None:
+        """This only saves time, so a read-only project does without."""
+        if self.catalogue.database.writable:
+            self.catalogue.put_part(part)

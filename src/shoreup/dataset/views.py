@@ -1,5 +1,7 @@
 """The views of an item: which encoders make them, and the items in all of them at once."""
 
+import hashlib
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
@@ -66,8 +68,8 @@ class Encoders:
     def describe(self, folder: Path | None = None) -> dict[str, Any]:
         """JSON. With a folder, the networks that are not on the hub are copied into it."""
         specs = {
-            view: encoder.spec() if folder is None else export_encoder(encoder, folder, f"encoder-{number}")
-            for number, (view, encoder) in enumerate(self.named.items(), 1)
+            view: encoder.spec() if folder is None else export_encoder(encoder, folder, _subfolder(encoder))
+            for view, encoder in self.named.items()
         }
         return {"encoders": specs, "columns": asdict(self.columns)}
 
@@ -139,6 +141,12 @@ class Encoders:
             return {name: None}
         middle = f"middle layer of {name}" if encoder is not self.main else "middle layer"
         return {name: slice(encoder.split), middle: slice(encoder.split, None)}
+
+
+def _subfolder(encoder: Encoder) -> str:
+    """The same for the same network, wherever it lies."""
+    content = json.dumps(encoder.spec() | {"model": None}, sort_keys=True)
+    return f"encoder-{hashlib.sha256(content.encode()).hexdigest()[:12]}"
 
 
 def require_readable(given: Input, problems: Mapping[int, str]) -> None:

@@ -17,7 +17,7 @@ from shoreup.errors import ShoreupError
 from shoreup.models.answers import NONE_LABEL
 from shoreup.models.predictor import ClassName, Predictor, name_array
 from shoreup.readers import Items
-from shoreup.store.trees import attached, load_tree, save_tree
+from shoreup.store.trees import load_with_attached, save_tree
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,7 @@ class Export:
 
     @classmethod
     def load(cls, path: str | Path) -> "Export":
-        folder = Path(path).expanduser()
-        predictor = load_tree(folder, "model", mapped=False)
-        about, files = attached(folder, "model")
+        predictor, about, files = load_with_attached(Path(path).expanduser(), "model")
         specs = about.get("encoders") or {"features": about["encoder"]}  # format 1 has one view
         return cls(predictor, Encoders.restore(specs, about["columns"], files))
 

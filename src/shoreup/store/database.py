@@ -1,11 +1,13 @@
 """The project's SQLite file: its tables, its version and its transactions."""
 
+import os
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from shoreup.errors import ShoreupError
 from shoreup.store.files import check_version
@@ -43,7 +45,19 @@ class Database:
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE_NAME
+        self.adapt: Callable[[sqlite3.Connection], None] | None = None  # runs at the start of each transaction
         self._thread = threading.local()
+
+    @property
+    def writable(self) -> bool:
+        """SQLite needs the folder too, for its journal."""
+        return os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)
+
+    def changing_items(self) -> AbstractContextManager[Any]:
+        """One `init` or `add` at a time; the next waits. Questions and answers go on. A kill frees the lock."""
+        from filelock import FileLock  # it is slow to import
+
+        return FileLock(self.path.with_name(".lock"))
 
     @contextmanager
     def transaction(self, write: bool = False) -> Iterator[sqlite3.Connection]:
@@ -51,13 +65,18 @@ class Database:
         if (outer := getattr(self._thread, "connection", None)) is not None:
             yield outer
             return
-        address = f"{self.path.absolute().as_uri()}?mode=rw"
+        if write and self.path.exists() and not self.writable:
+            raise ShoreupError(f"{self.path.parent} is read-only. Nothing was changed. Work on a copy of it.")
+        # Even slashes are escaped: SQLite would take the server of a Windows share for a host, and refuse it.
+        address = f"file:{quote(os.fsencode(self.path), safe='')}?mode=rw"
         try:
             with closing(sqlite3.connect(address, WAIT_SECONDS, isolation_level=None, uri=True)) as connection:
                 if write:
                     connection.executescript("PRAGMA synchronous=EXTRA; PRAGMA fullfsync=ON; PRAGMA foreign_keys=ON")
                 connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 self._thread.connection = connection
+                if self.adapt:
+                    self.adapt(connection)
                 yield connection
                 connection.execute("COMMIT")
         except sqlite3.DatabaseError as error:

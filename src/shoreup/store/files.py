@@ -3,13 +3,10 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import IO, Any
-
-import numpy as np
 
 from shoreup.errors import ShoreupError
 
@@ -69,21 +66,3 @@ def replacing(path: Path, mode: str = "wb", **options: Any) -> Iterator[IO[Any]]
         sync(draft)
         draft.replace(path)
         sync(path.parent)
-
-
-def write_rows(path: Path, blocks: Iterable[np.ndarray], n_rows: int) -> None:
-    """Write an .npy file a block at a time. A writable memory map would crash on a full disk."""
-    blocks = iter(blocks)
-    first = next(blocks)
-    header = {"descr": first.dtype.str, "fortran_order": False, "shape": (n_rows, *first.shape[1:])}
-    with replacing(path) as file:
-        np.lib.format.write_array_header_1_0(file, header)
-        for block in chain([first], blocks):
-            file.write(block.astype(first.dtype, copy=False).tobytes())
-
-
-def read_array(path: Path, mapped: bool = True) -> np.ndarray:
-    try:
-        return np.asarray(np.load(path, mmap_mode="r" if mapped else None, allow_pickle=False))
-    except (OSError, ValueError, EOFError) as error:
-        raise ShoreupError(f"{path} is missing or damaged ({error}). Copy the whole folder again.") from error

@@ -1,6 +1,8 @@
 """From an older format of a project to the present one."""
 
 import json
+import sqlite3
+from functools import partial
 
 from shoreup.store.database import VERSION, Database
 from shoreup.store.ledger import Ledger
@@ -12,20 +14,37 @@ def upgrade(database: Database) -> None:
     """One transaction, so a kill leaves either format whole. No array is touched, and nothing is fitted.
 
     The project is left with no foundation. The first call that needs a model fits one to the stored vectors.
+    A read-only project is left as it is, and only read as if it had been upgraded.
     """
     if database.version() != 1:
+        return
+    if not database.writable:
+        database.adapt = partial(_read_as_upgraded, database)
         return
     with database.transaction(write=True) as connection:
         if database.version() != 1:  # another process was first
             return
-        old = {name: json.loads(value) for name, value in connection.execute("SELECT name, value FROM settings")}
-        renamed = {"source": "source features", "foundation": RETIRED}
-        new = {
-            "encoders": {"features": old["encoder"]},
-            "arrays": {renamed.get(role, role): name for role, name in old["arrays"].items()},
-            "upgraded_at": Ledger(database).last_training_event(),
-        }
-        connection.execute("DELETE FROM settings WHERE name IN ('encoder', 'encoder_name')")
-        connection.executemany("REPLACE INTO settings VALUES (?, ?)", ((k, json.dumps(v)) for k, v in new.items()))
+        _rename_settings(database, connection)
         connection.execute("ALTER TABLE events ADD COLUMN annotator TEXT")
         connection.execute(f"PRAGMA user_version={VERSION}")
+
+
+def _read_as_upgraded(database: Database, connection: sqlite3.Connection) -> None:
+    """Temporary tables hide the stored ones of the same name, and end with the connection."""
+    if database.version() == 1:
+        connection.execute("CREATE TEMP TABLE settings (name TEXT PRIMARY KEY, value TEXT)")
+        connection.execute("INSERT INTO temp.settings SELECT * FROM main.settings")
+        connection.execute("CREATE TEMP VIEW events AS SELECT *, NULL AS annotator FROM main.events")
+        _rename_settings(database, connection)
+
+
+def _rename_settings(database: Database, connection: sqlite3.Connection) -> None:
+    old = {name: json.loads(value) for name, value in connection.execute("SELECT name, value FROM settings")}
+    renamed = {"source": "source features", "foundation": RETIRED}
+    new = {
+        "encoders": {"features": old["encoder"]},
+        "arrays": {renamed.get(role, role): name for role, name in old["arrays"].items()},
+        "upgraded_at": Ledger(database).last_training_event(),
+    }
+    connection.execute("DELETE FROM settings WHERE name IN ('encoder', 'encoder_name')")
+    connection.executemany("REPLACE INTO settings VALUES (?, ?)", ((k, json.dumps(v)) for k, v in new.items()))

@@ -15,50 +15,89 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from shoreup.errors import ShoreupError
-from shoreup.store.files import check_version, fresh_name, read_array, remove, staging, sync
+from shoreup.store.arrays import crc32, read_array
+from shoreup.store.files import check_version, fresh_name, remove, staging, sync
 
 VERSION = 2
 MANIFEST = "shoreup.json"
 PACKAGES = ("shoreup.models", "shoreup.learner", "shoreup.numerics")  # only their dataclasses are ever built
-_LEFTOVER = re.compile(r"(files|\.shoreup\.json)-[0-9a-f]{12}")  # of a save that was killed
+_LEFTOVER = re.compile(r"(files|encoder|\.shoreup\.json)-[0-9a-f]{12}")  # of a save that was killed
 
 
 def save_tree(folder: Path, kind: str, tree: Any, attach: Callable[[Path], Any] | None = None) -> None:
-    """Write a folder, or replace the tree in it, atomically. `attach` adds files, and returns JSON about them."""
+    """Write a folder, or replace the tree in it, atomically.
+
+    `attach` adds subfolders, and returns JSON about them. It names them by their content, so that one which the next
+    tree has too stays where a reader of this tree expects it.
+    """
     folder = folder.resolve()
     exists = folder.is_dir()
     in_use = exists and not all(_LEFTOVER.fullmatch(path.name) for path in folder.iterdir())
-    old = _read_manifest(folder, kind)["files"] if in_use else None
+    old = _subfolders(_read_manifest(folder, kind)) if in_use else set()
     with staging(folder / MANIFEST if exists else folder) as draft:
         files = draft / fresh_name("files")
         files.mkdir(parents=True)
         writer = _Writer(files)
         manifest = {"format": kind, "version": VERSION, "files": files.name, "tree": writer.write(tree)}
-        manifest |= {"modules": writer.modules, "attached": attach(files) if attach else None}
+        manifest |= {"modules": writer.modules, "checksums": writer.checksums}
+        manifest["attached"] = attach(draft) if attach else None
+        manifest["beside"] = sorted(path.name for path in draft.iterdir() if path != files)
+        written = sorted(draft.rglob("*"))
         (draft / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
-        for path in (*draft.rglob("*"), draft):
+        for path in (*written, draft / MANIFEST, draft):
             sync(path)
         if not exists:
             draft.rename(folder)
             sync(folder.parent)
-        else:  # a folder cannot be swapped in one step, but the file that names the live arrays can
-            files.rename(folder / files.name)
-            sync(folder)
-            (draft / MANIFEST).replace(folder / MANIFEST)
-            sync(folder)
-            if old:
-                remove(folder / old)
+            return
+        # A folder cannot be swapped in one step, but the file that names the live arrays can.
+        places = [folder / path.relative_to(draft) for path in written]
+        for path, place in zip(written, places, strict=True):
+            if path.is_dir():
+                place.mkdir(exist_ok=True)
+            else:
+                path.replace(place)
+        for place in (*filter(Path.is_dir, places), folder):
+            sync(place)
+        (draft / MANIFEST).replace(folder / MANIFEST)
+        sync(folder)
+        for name in old - _subfolders(manifest):
+            remove(folder / name)
 
 
-def load_tree(folder: Path, kind: str, mapped: bool = True) -> Any:
-    manifest = _read_manifest(folder, kind)
+def load_tree(folder: Path, kind: str, mapped: bool = True, checked: bool = True) -> Any:
+    """Unless it is `checked` against its checksums, a mapped tree opens in the same time whatever its size."""
+    return _build(folder, _read_manifest(folder, kind), mapped, checked)
+
+
+def load_with_attached(folder: Path, kind: str) -> tuple[Any, Any, Path]:
+    """The tree in memory, what `attach` returned, and the folder that this refers to.
+
+    All are of one save, even if another is replacing it.
+    """
+    while True:
+        manifest = _read_manifest(folder, kind)
+        try:
+            home = folder if "beside" in manifest else folder / manifest["files"]  # as in format 1
+            return _build(folder, manifest, mapped=False, checked=True), manifest["attached"], home
+        except ShoreupError:
+            if _read_manifest(folder, kind)["files"] == manifest["files"]:
+                raise
+
+
+def _subfolders(manifest: dict[str, Any]) -> set[str]:
+    return {manifest["files"], *filter(_LEFTOVER.fullmatch, manifest.get("beside", ()))}
+
+
+def _build(folder: Path, manifest: dict[str, Any], mapped: bool, checked: bool) -> Any:
+    checksums = manifest.get("checksums", {}) if checked else {}
 
     def read(node: Any) -> Any:
         match node:
             case list():
                 return [read(item) for item in node]
             case {"array": int(number)}:
-                return read_array(folder / manifest["files"] / f"{number}.npy", mapped)
+                return read_array(folder / manifest["files"] / f"{number}.npy", mapped, checksums.get(str(number)))
             case {"csr": parts, "shape": shape}:
                 return csr_array(tuple(map(read, parts)), shape=tuple(shape))
             case {"tuple": items}:
@@ -78,12 +117,6 @@ def load_tree(folder: Path, kind: str, mapped: bool = True) -> Any:
         raise ShoreupError(f"{folder} is damaged, or is from a newer shoreup ({error}). Upgrade shoreup.") from error
 
 
-def attached(folder: Path, kind: str) -> tuple[Any, Path]:
-    """What `attach` returned when the tree was saved, and the folder that it wrote to."""
-    manifest = _read_manifest(folder, kind)
-    return manifest["attached"], folder / manifest["files"]
-
-
 def _read_manifest(folder: Path, kind: str) -> dict[str, Any]:
     try:
         manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
@@ -100,13 +133,15 @@ class _Writer:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.modules: dict[str, str] = {}
+        self.checksums: dict[str, str] = {}
         self.arrays: dict[int, tuple[int, np.ndarray]] = {}  # by id; holding the array keeps its id from being reused
 
     def write(self, value: Any) -> Any:
         match value:
             case np.ndarray():
                 if id(value) not in self.arrays:
-                    np.save(self.folder / f"{len(self.arrays)}.npy", value, allow_pickle=False)
+                    np.save(path := self.folder / f"{len(self.arrays)}.npy", value, allow_pickle=False)
+                    self.checksums[path.stem] = crc32(path)
                     self.arrays[id(value)] = len(self.arrays), value
                 return {"array": self.arrays[id(value)][0]}
             case csr_array():

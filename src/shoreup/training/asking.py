@@ -49,15 +49,16 @@ def last_query(ledger: Ledger) -> LastQuery | None:
 
 
 def top_up(history: History, request: Request) -> OpenBatch:
-    """Picking holds no lock, so that others can go on answering. It starts again if another query got in first."""
+    """Picking holds no lock, so that others can go on answering. It starts again if another command got in first."""
     ledger = history.ledger
     while True:
         with ledger.database.transaction():
             batches, event, waiting = ledger.batches(), ledger.last_training_event(), pending(ledger)
+            index = history.dataset.settings.arrays["index"]
         kept = [] if request.new else [question.row for question in waiting]
         drafts, focus, notes = _pick(history, request, kept) if len(kept) < request.n else ([], (), [])
         with ledger.database.transaction(write=True):
-            if ledger.batches() != batches:
+            if (ledger.batches(), history.dataset.settings.arrays["index"]) != (batches, index):
                 continue
             if request.new:
                 ledger.release(question.key for question in waiting)

@@ -50,14 +50,13 @@ class History:
         """A copy of the learner as of an event, or as it is now."""
         with self._lock:
             self.dataset.check_links()
-            if self.foundation is None:
+            if self.foundation is None and self.database.writable:
                 self._refit()
             dataset, event = self.dataset, self.ledger.last_training_event(at)
             if self._latest is not None and self._latest[:2] == (dataset, event):
                 return copy.deepcopy(self._latest[2])
             if self._untaught is None or self._untaught[0] is not dataset:
-                stored = load_tree(self.folder / ARRAYS / dataset.settings.arrays["foundation"], "foundation")
-                self._untaught = dataset, _untaught(dataset, foundation=stored)
+                self._untaught = dataset, _stored(dataset)
             learner = self._replay(copy.deepcopy(self._untaught[1]), event)
             if at is None:
                 _ = learner.predictor  # fitted once here, and shared by every copy
@@ -113,12 +112,23 @@ class History:
 
 def store_foundation(dataset: Dataset) -> str:
     """Fit all that needs no answers, and return its name in the arrays folder."""
+    foundation = _fitted(dataset).foundation
+    save_tree(dataset.folder / ARRAYS / (name := fresh_name("foundation")), "foundation", foundation)
+    return name
+
+
+def _stored(dataset: Dataset) -> Learner:
+    """A read-only project of format 1 has nowhere to keep a foundation, so each process fits it."""
+    if (name := dataset.settings.arrays.get("foundation")) is None:
+        return _fitted(dataset)
+    return _untaught(dataset, foundation=load_tree(dataset.folder / ARRAYS / name, "foundation"))
+
+
+def _fitted(dataset: Dataset) -> Learner:
     settings = dataset.settings
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Target rows .* set aside")  # they are listed by id instead
-        learner = _untaught(dataset, model=settings.model, classes=settings.classes, random_state=settings.seed)
-    save_tree(dataset.folder / ARRAYS / (name := fresh_name("foundation")), "foundation", learner.foundation)
-    return name
+        return _untaught(dataset, model=settings.model, classes=settings.classes, random_state=settings.seed)
 
 
 def _untaught(dataset: Dataset, **options: Any) -> Learner:
