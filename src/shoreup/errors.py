@@ -9,6 +9,10 @@ class ShoreupError(ValueError):
     """Says what is wrong, the value seen and the next step. The command line prints it with no traceback."""
 
 
+class ShoreupWarning(UserWarning):
+    """Something was done that the user should know of. The command line prints it as a note."""
+
+
 def require(module: str, extra: str, purpose: str) -> None:
     """Stop with the install command if `module`, which comes with `extra`, is missing."""
     if find_spec(module) is None:

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from shoreup.bench.units import Row
-from shoreup.store.files import replacing
+from shoreup.store.outputs import writing
 
 BLUE, RED, ORANGE, GREEN = "#0072B2", "#D55E00", "#E69F00", "#009E73"  # Okabe and Ito's, for every kind of sight
 WIDTH = 6.75  # inches: two columns
@@ -32,7 +32,7 @@ def save(draw: Callable[[Figure, list[Row]], None], rows: list[Row], title: str,
         draw(figure, rows)
         figure.suptitle(title, fontsize=9)
         for path in paths:
-            with replacing(path) as file:
+            with writing(path) as file:
                 figure.savefig(file, format=path.suffix[1:], dpi=200)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from shoreup.bench.protocols import HELD_OUT, PAPER
 from shoreup.bench.units import Row
-from shoreup.store.files import replacing
+from shoreup.store.outputs import writing
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def write_csv(path: Path, rows: Sequence[Row]) -> None:
     def cell(value: Any) -> Any:
         return ("" if np.isnan(value) else round(value, 6)) if isinstance(value, float) else value
 
-    with replacing(path, "w", newline="", encoding="utf-8") as file:
+    with writing(path, "w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, list(dict.fromkeys(column for row in rows for column in row)))
         writer.writeheader()
         writer.writerows({column: cell(value) for column, value in row.items()} for row in rows)

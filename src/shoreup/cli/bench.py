@@ -77,10 +77,10 @@ def exhibit(name: str, **given: Any) -> None:
 
 
 def _show(tables: list["ResultTable"], stem: Path) -> None:
-    from shoreup.store.files import replacing
+    from shoreup.store.outputs import writing
 
     for suffix, texts in (".md", [t.markdown() for t in tables]), (".tex", [t.latex() for t in tables]):
-        with replacing(stem.with_suffix(suffix), "w", encoding="utf-8") as file:
+        with writing(stem.with_suffix(suffix), "w", encoding="utf-8") as file:
             file.write("\n".join(texts))
     for table in tables:
         say(table.title)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from shoreup.cli.group import printable
+from shoreup.cli.group import note, printable
 from shoreup.errors import counted
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from shoreup.project import Project
 
 PATH = click.Path(path_type=Path)
+TABLE_FORMATS = "A table: .csv, .tsv, .xlsx for Excel, or .parquet or .jsonl for exact joins."
 project_argument = click.argument("folder", metavar="DIR", type=PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 
@@ -50,7 +51,7 @@ def _decode_as(context: click.Context, _: click.Parameter, name: str | None) -> 
     if not context.resilient_parsing:
         from shoreup.readers import text_encoding
 
-        context.find_root().with_resource(text_encoding(name, cache(lambda note: warn([note]))))
+        context.find_root().with_resource(text_encoding(name, cache(note)))
 
 
 encoding_option = click.option(
@@ -81,8 +82,8 @@ def say(text: str = "") -> None:
 
 
 def warn(notes: Iterable[str]) -> None:
-    for note in notes:
-        click.echo(printable(f"Note: {note}"), err=True)
+    for text in notes:
+        note(text)
 
 
 def next_step(purpose: str, *words: object) -> None:

@@ -6,6 +6,7 @@ import click
 
 from shoreup.cli.common import (
     PATH,
+    TABLE_FORMATS,
     encoding_option,
     list_set_aside,
     next_step,
@@ -60,7 +61,7 @@ def export(folder: Path, out: Path, audited: int | None) -> None:
 @repeated("--features", type=PATH, metavar="FILE", help="Your own embeddings, if the project ran on them.")
 @click.option("--all", "every_class", is_flag=True, help="Add a column with the probability of each class.")
 @click.option("--cache", type=PATH, metavar="FOLDER", help="Cache embeddings here, to resume or to try another model.")
-@click.option("--out", type=PATH, metavar="FILE", default="predictions.csv", show_default=True, help="A CSV file.")
+@click.option("--out", type=PATH, metavar="FILE", default="predictions.csv", show_default=True, help=TABLE_FORMATS)
 @scheduler_option
 @encoding_option
 def predict(
@@ -78,7 +79,7 @@ def predict(
     """
     from shoreup.serving import Export
     from shoreup.serving.tables import write_predictions
-    from shoreup.store.tables import refuse_to_replace
+    from shoreup.store.outputs import refuse_to_replace
 
     refuse_to_replace(out, [path, predictions, *(features or ())])
     exported = Export.load(model)

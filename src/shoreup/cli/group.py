@@ -2,12 +2,14 @@
 
 import errno
 import re
+import warnings
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
 import click
 
-from shoreup.errors import ShoreupError
+from shoreup.errors import ShoreupError, ShoreupWarning
 
 # Each name leads to a click command, in the order of `--help`. That imports every one of these modules, so they
 # import NumPy, rich and the rest of shoreup inside their functions.
@@ -44,6 +46,17 @@ def printable(text: object) -> str:
     return _CONTROL.sub(" ", str(text))
 
 
+def note(text: object) -> None:
+    click.echo(printable(f"Note: {text}"), err=True)
+
+
+def _show_warning(show_others: Any, message: Warning | str, *details: Any) -> None:
+    if isinstance(message, ShoreupWarning):
+        note(message)
+    else:
+        show_others(message, *details)
+
+
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -53,7 +66,9 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings(action="always", category=ShoreupWarning):
+                warnings.showwarning = partial(_show_warning, warnings.showwarning)
+                return super().invoke(ctx)
         except ShoreupError as error:
             message = str(error)
         except MemoryError:

@@ -145,6 +145,11 @@ class Dataset:
             raise ShoreupError(f"The project has no item {some(unknown)}. Its ids look like {self.items([0])[0].id!r}.")
         return [found[id_] for id_ in ids]
 
+    def files(self) -> list[Path]:
+        """Where the user's data is that the project was made from."""
+        used = [self.settings.source, *(link for p in self.parts for link in (p.origin, p.vectors, p.features))]
+        return [links.locate(self.folder, link) for link in used if isinstance(link, Link)]
+
     def check_index(self) -> None:
         """Stop if the index is damaged. Opening the project does not read it."""
         if (folder := self.folder / ARRAYS / self.settings.arrays["index"]).exists():  # an `add` may have replaced it

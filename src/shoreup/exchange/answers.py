@@ -1,7 +1,7 @@
 """From what a person typed to an answer."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Literal
 
@@ -28,6 +28,7 @@ class SheetAnswer:
     answer: Choice | None = None
     label: str | None = None
     focus: str | None = None
+    annotator: str = field(default="", compare=False)  # in Label Studio
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Entry:
     answer: str = ""
     label: str = ""
     focus: str = ""
+    annotator: str = ""
 
 
 def interpret(entries: Iterable[Entry], classes: Sequence[str], allow_new: bool) -> tuple[list[SheetAnswer], list[str]]:
@@ -90,7 +92,7 @@ class _Interpreter:
         if reply and label and (reply == "skip" or (focus and (reply == "yes") != (label == focus))):
             about = f" to {focus!r}" if focus else ""
             raise ValueError(f"it says {reply}{about}, and gives the label {label!r}. Clear the one that is wrong.")
-        return SheetAnswer(entry.place, entry.key.lower(), reply, label, focus)
+        return SheetAnswer(entry.place, entry.key.lower(), reply, label, focus, entry.annotator)
 
     def _class(self, typed: str) -> str | None:
         return self.names.find(typed) or self.names.find(typed.removeprefix("'")) or self.as_written.get(fold(typed))

@@ -23,7 +23,7 @@ def read_answers(
     if path.suffix.lower() == ".json":
         entries = label_studio.read_export(path)
     else:
-        table = read_table(path, ("id", *_COLUMNS))
+        table = read_sheet(path)
         if table.find("annotation_id") is not None:
             entries = label_studio.flat_entries(
                 [dict(zip(table.header, row, strict=True)) for row in table.cells.tolist()]
@@ -32,6 +32,10 @@ def read_answers(
             entries = _sheet_entries(table)
     answers, problems = interpret(entries, classes, allow_new)
     return answers, problems + (_renumbered(entries, classes) if path.suffix.lower() in (".csv", ".tsv") else [])
+
+
+def read_sheet(path: Path) -> Table:
+    return read_table(path, ("id", *_COLUMNS))
 
 
 def _renumbered(entries: list[Entry], classes: Sequence[str]) -> list[str]:

@@ -17,7 +17,7 @@ from shoreup.names import fold
 from shoreup.readers.decoding import read_text
 from shoreup.readers.formats import cell_text, parse_json
 from shoreup.readers.images import UnreadableImage, as_jpeg, browsers_show
-from shoreup.store.files import replacing
+from shoreup.store.outputs import writing
 
 # No key of a task's data may be `id`, `answer` or `label`: flat exports would mix it up with Label Studio's own.
 _CONTROLS = ("answer", "label")
@@ -46,10 +46,10 @@ def write_label_studio(
     yes_no = not audit and any(question.focus for question in questions)
     only_yes_no = yes_no and all(question.focus for question in questions)
     config = path.with_suffix(".xml")
-    with replacing(config) as file:
+    with writing(config) as file:
         file.write(_config(classes, bool(images), yes_no, only_yes_no).encode())
     tasks = [{"data": _data(question, storage, audit)} for question in questions]
-    with replacing(path) as file:
+    with writing(path) as file:
         file.write(json.dumps(tasks, ensure_ascii=False, indent=1).encode())
 
     steps = [f"In a Label Studio project, paste {config} under Settings > Labeling Interface > Code."]
@@ -145,8 +145,8 @@ def flat_entries(records: Iterable[dict[str, Any]]) -> list[Entry]:
     for record in sorted(records, key=lambda record: cell_text(record.get("updated_at"))):
         person = cell_text(record.get("annotator"))
         place = f"task {record.get('id')}" + (f" (annotator {person})" if person else "")
-        cells = (_chosen(record.get(name)) for name in ("question", *_CONTROLS, "class"))
-        entry = Entry(place, *cells)
+        key, answer, label, focus = (_chosen(record.get(name)) for name in ("question", *_CONTROLS, "class"))
+        entry = Entry(place, key, answer, label, focus, person)
         latest[entry.key or place, person] = entry
     answered = {entry.key for entry in latest.values() if entry.label or entry.answer not in ("", "skip")}
     return [entry for entry in latest.values() if entry.answer != "skip" or entry.key not in answered]

@@ -1,10 +1,9 @@
 """What is put to a person."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # XML cannot hold these
+from shoreup.cells import CONTROL
 
 
 @dataclass(frozen=True)

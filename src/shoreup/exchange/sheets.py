@@ -1,23 +1,21 @@
 """Questions as a sheet to fill in: CSV, or a workbook with drop-down lists."""
 
-import csv
-import io
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from shoreup.cells import from_csv
 from shoreup.errors import ShoreupError
 from shoreup.exchange.answers import NO_CLASS
-from shoreup.exchange.questions import CONTROL, SheetQuestion, without_controls
+from shoreup.exchange.questions import SheetQuestion, without_controls
 from shoreup.names import fold
-from shoreup.store.files import replacing
+from shoreup.readers import Table
+from shoreup.store.outputs import writing
+from shoreup.store.tables import as_text, write_separated
 
 _RESERVED = ("question", "id", "class", "answer", "label", "suggestion", "annotation id")
 _CELL_CHARACTERS = 32_000  # Excel refuses a little more
 _SHOWN_COLUMNS = 250
-_NEEDS_ESCAPE = re.compile(rf"{CONTROL.pattern}|_(?=x[0-9A-Fa-f]{{4}}(_|{CONTROL.pattern}))")
-_FORMULA = re.compile(r"\s*(?![+-]?[\d.]+(e[+-]?\d+)?\Z)[=+\-@]", re.IGNORECASE)
 
 
 def write_sheet(
@@ -28,13 +26,31 @@ def write_sheet(
     rows = [[cell[:_CELL_CHARACTERS] for cell in row] for row in _rows(questions, audit)]
     suffix = path.suffix.lower()
     if suffix == ".xlsx":
-        content = _workbook(rows, list(map(str, classes)))
+        with writing(path) as file:
+            _workbook(rows, list(map(str, classes))).save(file)
     elif suffix in (".csv", ".tsv"):
-        content = _separated(rows, "," if suffix == ".csv" else "\t", classes)
+        plain = all(cell.isascii() for row in (classes, *rows) for cell in row)
+        # Excel takes a file for UTF-8 only with the mark.
+        write_separated(path, (list(map(without_controls, row)) for row in rows), "utf-8" if plain else "utf-8-sig")
     else:
         raise ShoreupError(f"Cannot tell the format of {path}. End its name with .csv, .tsv or .xlsx.")
-    with replacing(path) as file:
-        file.write(content)
+
+
+def other_edits(table: Table, questions: Sequence[SheetQuestion]) -> list[tuple[str, str, str]]:
+    """What a sheet holds besides its questions and their answers: each cell's question, column and text."""
+
+    def plain(text: str) -> list[str]:
+        return without_controls(from_csv(text[:_CELL_CHARACTERS].strip())).split()
+
+    header, *rows = _rows(questions, audit=False)
+    written = {row[0]: dict(zip(header, row, strict=True)) for row in rows}
+    answers = {table.find(name) for name in ("question", "answer", "label")}
+    return [
+        (key, name, cell)
+        for key, row in zip(map(str.lower, table.column("question") or ()), table.cells.tolist(), strict=False)
+        for position, (name, cell) in enumerate(zip(table.header, row, strict=True))
+        if cell and position not in answers and plain(cell) != plain(written.get(key, {}).get(from_csv(name), ""))
+    ]
 
 
 def _rows(questions: Sequence[SheetQuestion], audit: bool) -> list[list[str]]:
@@ -50,19 +66,7 @@ def _rows(questions: Sequence[SheetQuestion], audit: bool) -> list[list[str]]:
     return rows
 
 
-def _separated(rows: list[list[str]], separator: str, classes: Sequence[str]) -> bytes:
-    """An apostrophe keeps a text from being run as a formula. Excel takes a file for UTF-8 only with the mark."""
-    buffer = io.StringIO()
-    for row in rows:
-        # Quotes also keep a cell whole where the spreadsheet splits at semicolons and tabs as well.
-        splits = any(mark in cell for cell in row for mark in ";\t")
-        writer = csv.writer(buffer, delimiter=separator, quoting=csv.QUOTE_ALL if splits else csv.QUOTE_MINIMAL)
-        writer.writerow(f"'{cell}" if _FORMULA.match(cell) else cell for cell in map(without_controls, row))
-    text = buffer.getvalue()
-    return text.encode("utf-8" if text.isascii() and "".join(classes).isascii() else "utf-8-sig")
-
-
-def _workbook(rows: list[list[str]], classes: list[str]) -> bytes:
+def _workbook(rows: list[list[str]], classes: list[str]) -> Any:
     from openpyxl import Workbook
     from openpyxl.styles import Alignment, Font, PatternFill
     from openpyxl.worksheet.datavalidation import DataValidation
@@ -96,21 +100,10 @@ def _workbook(rows: list[list[str]], classes: list[str]) -> bytes:
                 cell.alignment = wrapped
             elif title.value == "path" and Path(cell.value or "").is_absolute():
                 cell.hyperlink = Path(cell.value).as_uri()
-    buffer = io.BytesIO()
-    book.save(buffer)
-    return buffer.getvalue()
+    return book
 
 
 def _fill(sheet: Any, rows: list[list[str]]) -> None:
-    """Every cell is text, so that 007 stays 007 and =1+1 stays =1+1."""
     for row_number, row in enumerate(rows, 1):
         for column_number, text in enumerate(row, 1):
-            cell = sheet.cell(row_number, column_number, _escaped(text) or None)
-            cell.number_format = "@"
-            if text:
-                cell.data_type = "s"
-
-
-def _escaped(text: str) -> str:
-    """In xlsx, _x0001_ stands for a character by its number. So a text that looks like that has its _ escaped."""
-    return _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
+            as_text(sheet.cell(row_number, column_number), text)

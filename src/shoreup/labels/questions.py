@@ -7,6 +7,7 @@ import numpy as np
 
 from shoreup.dataset.stored import Dataset, Item
 from shoreup.display import first_rows, show_items
+from shoreup.exchange import SheetQuestion
 from shoreup.numerics.threads import one_blas_thread
 from shoreup.store import Asked, Purpose
 
@@ -53,6 +54,10 @@ def as_questions(target: Dataset, asked: Sequence[Asked]) -> list[Question]:
         Question(q.key, q.purpose, q.batch, item, q.focus, None if q.focus else q.predicted, q.seen)
         for q, item in zip(asked, items, strict=True)
     ]
+
+
+def for_sheet(question: Question) -> SheetQuestion:
+    return SheetQuestion(question.key, question.id, question.focus, question.item.shown, question.suggestion)
 
 
 def order_by_similarity(target: Dataset, questions: Sequence[Question]) -> list[Question]:

@@ -6,6 +6,7 @@ All three follow from `Claim`, as do the answers of a `Learner`.
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum, auto
+from typing import NamedTuple
 
 from shoreup.errors import ShoreupError, some
 from shoreup.models.answers import Claim
@@ -23,13 +24,18 @@ class Conflict(ShoreupError):
 
 class Outcome(Enum):
     NEW = auto()
-    CORRECTION = auto()  # it replaces another answer to its question
+    CORRECTION = auto()  # it replaces another answer about its item
     REPEATED = auto()  # it says what stands already
-    SUPERSEDED = auto()  # it was said once, and has been corrected since
+    SUPERSEDED = auto()  # a later answer stands in its place
 
     @property
     def is_fresh(self) -> bool:
         return self in (Outcome.NEW, Outcome.CORRECTION)
+
+
+class Settled(NamedTuple):
+    outcome: Outcome
+    rivals: Sequence[Event] = ()  # what it would replace: under its own key first, and then the latest first
 
 
 def claim(said: Event | Reply, focus: str | None) -> Claim | None:
@@ -61,41 +67,34 @@ def pending(ledger: Ledger, purpose: Purpose = "train") -> list[Asked]:
 
 def settle(
     ledger: Ledger, questions: Mapping[str, Asked], replies: Sequence[Reply], once: bool = False
-) -> list[Outcome]:
-    """What each reply would do, whether it comes from the page, a sheet or Python. Nothing is recorded.
+) -> list[Settled]:
+    """What each reply would do, whether it comes from the page, a file or Python. Nothing is recorded.
 
-    A reply with `seen` raises `Conflict` if it would replace or contradict a later event than that. With `once`, an
-    answer that has been corrected is not given again, as when an old file is read a second time.
+    With `once`, an answer that has been corrected is not given again, as when an old file is read a second time.
     """
     history, standing = _history(ledger, questions.values()), defaultdict(list)
     for event in current(sorted(past[-1] for past in history.values())):
         standing[event.row].append(event)
-    outcomes, conflicts = [], []
+    settled = []
     for reply in replies:
         past, question = history.get(reply.key, []), questions[reply.key]
         same = [(event.kind, event.label) == (reply.kind, reply.label) for event in past]
         if same[-1] if past else reply.kind == "withdraw":
-            outcomes.append(Outcome.REPEATED)
+            settled.append(Settled(Outcome.REPEATED))
         elif once and any(same):
-            outcomes.append(Outcome.SUPERSEDED)
-        else:
-            replaced = past[-1] if past and past[-1].kind != "withdraw" else None
-            outcomes.append(Outcome.CORRECTION if replaced else Outcome.NEW)
-            if rival := _unseen_rival(reply, question, replaced, standing[question.row]):
-                conflicts.append(rival._replace(key=reply.key))
-    if conflicts:
-        raise Conflict(conflicts)
-    return outcomes
+            settled.append(Settled(Outcome.SUPERSEDED))
+        else:  # a tab or a sheet may still show a released question, so answers under other keys count too
+            rivals = [event for event in past[-1:] if event.kind != "withdraw"]
+            others = (event for event in reversed(standing[question.row]) if event.key != reply.key)
+            rivals += [event for event in others if contradicts(reply, question.focus, event)]
+            answered = any(event.kind != "skip" for event in rivals)
+            settled.append(Settled(Outcome.CORRECTION if answered else Outcome.NEW, rivals))
+    return settled
 
 
-def _unseen_rival(reply: Reply, question: Asked, replaced: Event | None, standing: list[Event]) -> Event | None:
-    """A tab may still show a released question, so answers under other keys count too."""
-    if reply.seen is None:
-        return None
-    if replaced and replaced.number > reply.seen:
-        return replaced
-    new, unseen = claim(reply, question.focus), (event for event in reversed(standing) if event.number > reply.seen)
-    return next((e for e in unseen if new and (old := claim(e, e.focus)) and new.contradicts(old)), None)
+def contradicts(reply: Reply, focus: str | None, event: Event) -> bool:
+    new, old = claim(reply, focus), claim(event, event.focus)
+    return new is not None and old is not None and new.contradicts(old)
 
 
 def _history(ledger: Ledger, questions: Iterable[Asked]) -> dict[str, list[Event]]:

@@ -14,7 +14,8 @@ from shoreup.dataset.creation import Creation
 from shoreup.dataset.encoding import Progress, silent
 from shoreup.dataset.stored import CACHE, Dataset, Item
 from shoreup.errors import ShoreupError
-from shoreup.labels import by_item, recording, rules, sheets
+from shoreup.labels import by_item, importing, recording, rules, sheets
+from shoreup.labels.merging import Imported
 from shoreup.labels.questions import OpenBatch, Question, as_questions
 from shoreup.labels.status import Status, status
 from shoreup.learner.classes import Classes
@@ -232,11 +233,19 @@ class Project:
         return recording.record(self.ledger, self.classes, list(replies), origin)
 
     def import_answers(
-        self, path: str | Path, *, add_classes: bool = False, overwrite: bool = False
-    ) -> recording.Imported:
-        """Record a filled sheet or a Label Studio export: all of it, or nothing."""
-        self.target.check_links()
-        return recording.import_file(self.ledger, self.classes, Path(path).expanduser(), add_classes, overwrite)
+        self, path: str | Path, *, add_classes: bool = False, overwrite: bool = False, keep: bool = False
+    ) -> Imported:
+        """Record a filled sheet or a Label Studio export: all of it, or nothing.
+
+        A file that contradicts an answer from elsewhere is refused, unless you `overwrite` that answer or `keep` it.
+        """
+        (target := self.target).check_links()
+        path = Path(path).expanduser()
+        return importing.import_file(self.ledger, target, self.classes, path, add_classes, overwrite, keep)
+
+    def import_labels(self, path: str | Path, *, overwrite: bool = False, keep: bool = False) -> Imported:
+        """Record a file's labels by id, as `import_answers` would. Those of reserved items are kept for audits."""
+        return by_item.teach_from(self.ledger, self.target, Path(path).expanduser(), self.find_class, overwrite, keep)
 
     def teach(self, ids: Sequence[str], labels: Sequence[str], origin: str = "python") -> None:
         """Give the true class of items, whether or not they were asked about."""
@@ -244,8 +253,9 @@ class Project:
         by_item.teach(self.ledger, self.target, list(map(str, ids)), [names[label] for label in labels], origin)
 
     def teach_from(self, path: str | Path) -> tuple[int, int]:
-        """Learn from a file's labels, by id. Return how many were taken, and how many were reserved or unreadable."""
-        return by_item.teach_from(self.ledger, self.target, Path(path), self.find_class)
+        """`import_labels`, which returns how many were learned from, and how many were reserved or unreadable."""
+        done = self.import_labels(path)
+        return done.taught, done.audit + done.left_out
 
     def withdraw(self, ids: Iterable[str], origin: str = "python") -> int:
         """Take back all that was said about some items, and return how many answers that was. The history stays."""
@@ -268,7 +278,7 @@ class Project:
         return self.ledger.history(None if id is None else [self.item(id).id])
 
     def write_answers(self, out: str | Path, *, history: bool = False) -> int:
-        """Write the answers that count, or every event, as CSV. Return the number of rows."""
+        """Write the answers that count, or every event, as a table. Return the number of rows."""
         events = self.history() if history else self.answers("train") + self.answers("audit")
         sheets.write_answers(Path(out).expanduser(), self.target, events)
         return len(events)
@@ -371,7 +381,9 @@ class Project:
         return list(map(self.find_class, typed))
 
     def _clear_the_way(self, out: str | Path | None) -> list[str]:
-        return [] if out is None else sheets.clear_the_way(self.ledger, Path(out).expanduser(), self.classes)
+        if out is None:
+            return []
+        return sheets.clear_the_way(self.ledger, self.target, Path(out).expanduser(), self.classes)
 
     def _write(self, out: str | Path, questions: Sequence[Question]) -> list[str]:
         return sheets.write_questions(Path(out).expanduser(), questions, self.classes, self.target)

@@ -1,6 +1,7 @@
 """A table's rows as items: texts, paths of images, or numbers and categories."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +39,7 @@ def table_items(table: Table, columns: Columns) -> Items:
         _check_lengths(table, labels, "label", MAX_NAME_CHARACTERS)
     kind: Kind
     kept: list[int] = []
-    if (texts := table.column(names["text"])) is not None:
+    if (texts := replace(table, escaped=False).column(names["text"])) is not None:
         _check_lengths(table, texts, "text", MAX_TEXT_CHARACTERS)
         kind, content = "text", np.array(texts, object)
     elif (files := _image_column(table)) is not None:

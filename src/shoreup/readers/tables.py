@@ -10,6 +10,7 @@ from statistics import median_high
 
 import numpy as np
 
+from shoreup.cells import from_csv
 from shoreup.errors import ShoreupError, some
 from shoreup.limits import MAX_FEATURES
 from shoreup.names import Names, fold
@@ -29,7 +30,8 @@ _CHUNK_CELLS = 200_000
 class Table:
     """`cells` has no spaces around its texts and no empty rows. `row_numbers` count as a spreadsheet does.
 
-    `typed` names the columns whose fractions the file stores as numbers, and not as text.
+    `typed` names the columns whose fractions the file stores as numbers, and not as text. In an `escaped` table, a name
+    that would run as a formula may have an apostrophe before it.
     """
 
     path: Path
@@ -38,6 +40,7 @@ class Table:
     row_numbers: np.ndarray
     notes: tuple[str, ...] = ()
     typed: frozenset[str] = frozenset()
+    escaped: bool = False
 
     def find(self, name: str) -> int | None:
         """The position of a column, whatever the letter case or spacing of its name."""
@@ -51,6 +54,8 @@ class Table:
     def names_in(self, position: int) -> list[str]:
         """A column of ids, labels or the like. A whole number that is stored as a fraction is 3, and not 3.0."""
         cells = self.cells[:, position].tolist()
+        if self.escaped and np.strings.startswith(self.cells[:, position], "'").any():
+            return list(map(from_csv, cells))
         return [_FLOAT_TRACE.sub("", cell) for cell in cells] if self.header[position] in self.typed else cells
 
 
@@ -73,7 +78,7 @@ def read_table(path: str | Path, expected: Collection[str] = ()) -> Table:
             rows = formats.json_rows(path, text)
             return _collect(path, next(rows)[1], rows, notes)
         table = _collect(path, *_split_at_header(path, formats.separated_rows(path, text, names), names))
-        return replace(table, notes=notes + table.notes)
+        return replace(table, notes=notes + table.notes, escaped=True)
     except OSError as error:
         raise ShoreupError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 

@@ -9,7 +9,7 @@ from typing import Any
 from shoreup.display import NotebookTable, thumbnail
 from shoreup.report import wording
 from shoreup.report.facts import Evaluation, Facts, Finding, Measurement
-from shoreup.store.files import replacing
+from shoreup.store.outputs import writing
 
 VERSION = 1  # of the JSON
 
@@ -48,7 +48,7 @@ class Report:
         return environment.get_template("report.html").render(report=self, facts=self.facts)
 
     def save(self, path: str | Path) -> None:
-        with replacing(Path(path).expanduser(), "w", encoding="utf-8") as file:
+        with writing(Path(path).expanduser(), "w", encoding="utf-8") as file:
             file.write(self.html())
 
     def json(self) -> dict[str, Any]:

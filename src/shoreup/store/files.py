@@ -63,6 +63,10 @@ def replacing(path: Path, mode: str = "wb", **options: Any) -> Iterator[IO[Any]]
     with staging(path) as draft:
         with draft.open(mode, **options) as file:
             yield file
-        sync(draft)
-        draft.replace(path)
-        sync(path.parent)
+        put_in_place(draft, path)
+
+
+def put_in_place(draft: Path, path: Path) -> None:
+    sync(draft)
+    draft.replace(path)
+    sync(path.parent)

@@ -3,6 +3,7 @@
 import json
 import secrets
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import Any
 
 from shoreup.store.database import Database
@@ -12,7 +13,7 @@ _KEY_LETTERS = "23456789bcdfghjkmnpqrstvwxz"
 _LATEST = 2**63 - 1
 _JOINS = "JOIN questions q ON q.key = e.question JOIN batches b ON b.number = q.batch"
 _EVENTS = f"""SELECT e.number, e.kind, e.label, e.origin, e.time, q.key, b.purpose, q.batch, q.row, q.item, q.focus,
-    e.annotator FROM events e {_JOINS}"""
+    e.annotator, e.value FROM events e {_JOINS}"""
 _QUESTIONS = """SELECT q.key, b.purpose, q.batch, q.row, q.item, q.focus, q.picked_for, q.predicted, q.probability,
     (SELECT coalesce(max(number), 0) FROM events WHERE question = q.key) AS seen
     FROM questions q JOIN batches b ON b.number = q.batch"""
@@ -87,12 +88,13 @@ class Ledger:
         with self.database.transaction(write=True) as connection:
             connection.execute(f"UPDATE questions SET released = 1 WHERE key {_AMONG}", [json.dumps(list(keys))])
 
-    def append(self, replies: Iterable[Reply], origin: str) -> None:
+    def append(self, replies: Iterable[Reply], origin: str, sources: Iterable[str] | None = None) -> None:
+        said = zip(replies, sources or repeat(None), strict=False)
         with self.database.transaction(write=True) as connection:
             connection.executemany(
-                """INSERT INTO events (kind, question, item, label, origin, annotator)
-                SELECT ?, key, item, ?, ?, ? FROM questions WHERE key = ?""",
-                ((reply.kind, reply.label, origin, reply.annotator, reply.key) for reply in replies),
+                """INSERT INTO events (kind, question, item, label, origin, annotator, value)
+                SELECT ?, key, item, ?, ?, ?, ? FROM questions WHERE key = ?""",
+                ((reply.kind, reply.label, origin, reply.annotator, source, reply.key) for reply, source in said),
             )
 
     def standing(self, purpose: Purpose = "train", at: int | None = None) -> list[Event]:

@@ -57,6 +57,7 @@ class Event(NamedTuple):
     id: str
     focus: str | None
     annotator: str | None
+    source: str | None  # the file that it was read from, or the annotator in Label Studio
 
 
 class Reply(NamedTuple):
