@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from projects import filled, make_project, read_csv, run, write_csv, write_embeddings
 
+from shoreup.cells import from_csv
 from shoreup.cli.reference import reference
 
 
@@ -60,12 +61,12 @@ def test_odd_classes_and_ids_survive_every_output(tmp_path, classes):
     write_csv(Path("batch.csv"), [row | {"label": labels[row["id"]]} for row in read_csv(Path("batch.csv"))])
     run("import", "p", "batch.csv")
     run("answers", "p")
-    assert {row["id"]: row["label"] for row in read_csv(Path("answers.csv"))} == labels
+    assert {row["id"]: from_csv(row["label"]) for row in read_csv(Path("answers.csv"))} == labels
     run("export", "p", "--out", "model")
     run("predict", "model", target)
     predictions = read_csv(Path("predictions.csv"))
     assert [row["id"] for row in predictions] == ids
-    assert {row["label"] for row in predictions} <= set(classes)
+    assert {from_csv(row["label"]) for row in predictions} <= set(classes)
 
 
 def test_diagnose_as_json_names_examples_by_id(tmp_path):

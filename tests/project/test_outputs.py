@@ -38,10 +38,10 @@ def project(tmp_path, monkeypatch):
 def test_only_an_unedited_output_is_replaced(project, command, out, name):
     project.export("model")
     (path := Path(name)).write_bytes(b"my own\n")
-    assert f"kept as {path.with_stem('a-old1')}" in run(*command.split(), out).stderr
+    assert f"kept as {path.with_stem('a-old1')}" in run(*command.split(), out).output
     answer(project, project.query(3).questions)
     project.export("model")
-    assert "kept as" not in run(*command.split(), out).stderr
+    assert "kept as" not in run(*command.split(), out).output
     path.write_bytes(edited := b"a remark\n" + path.read_bytes()[:40])
     run(*command.split(), out)
     assert [kept.read_bytes() for kept in sorted(Path().glob("*-old*"))] == [b"my own\n", edited]
@@ -68,6 +68,12 @@ def test_a_sheet_with_anything_else_in_it_stays_in_sight(project, cells):
     project.import_answers(path)
     assert "batch-old1.csv" in project.query(3, "cat", out=path).notes[0]
     assert Path("batch-old1.csv").read_bytes() == content
+
+
+def test_a_command_that_fails_moves_nothing(tmp_path):
+    (path := tmp_path / "audit.csv").write_text("mine")
+    run("audit", make_project(tmp_path, reserve=0).path, "--out", path, fails=True)
+    assert path.read_text() == "mine"
 
 
 def test_a_folder_is_no_output(project):

@@ -99,9 +99,7 @@ def teach(folder: Path, path: Path, overwrite: bool, keep: bool) -> None:
     say(f"Took {counted(done.new, 'new label')} from {path}.")
     _say_what_differed(done)
     if done.audit:
-        say(
-            f"The file labels {counted(done.audit, 'reserved item')}. Those count for audits, and are not learned."
-        )
+        say(f"The file labels {counted(done.audit, 'reserved item')}. Those count for audits, and are not learned.")
     if done.left_out:
         say(f"Left out {counted(done.left_out, 'item')} that had been set aside.")
     next_step("see which classes are still weak", "diagnose", folder)

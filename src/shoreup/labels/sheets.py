@@ -16,16 +16,13 @@ from shoreup.store.tables import Row, write_table
 SHEETS = "sheets"
 
 
-def clear_the_way(ledger: Ledger, target: Dataset, path: Path, classes: Sequence[str]) -> list[str]:
-    """Before a sheet is written: stop if it holds answers that were not imported, and keep it if it was edited.
-
-    One that shows nothing but recorded answers goes into the project, so that each round leaves no file behind.
-    """
+def check_the_way(ledger: Ledger, target: Dataset, path: Path, classes: Sequence[str]) -> bool:
+    """Stop if a sheet may not be written there. Return whether an edited one is, all of whose answers are recorded."""
     if path.suffix.lower() not in (".csv", ".tsv", ".xlsx", ".json"):
         raise ShoreupError(f"Cannot tell the format of {path}. Use .csv, .tsv, .xlsx, or .json for Label Studio.")
     refuse_to_replace(path, target.files())
     if not must_be_kept(path):
-        return []
+        return False
     try:
         answers, problems = exchange.read_answers(path, classes, allow_new=True)
     except ShoreupError as error:
@@ -36,12 +33,16 @@ def clear_the_way(ledger: Ledger, target: Dataset, path: Path, classes: Sequence
             f"{path} holds {fresh:,} answers that have not been imported. "
             f"Run `shoreup import DIR {path}` first, or write to another file with --out."
         )
-    if foreign or problems or path.suffix.lower() == ".json":
-        return make_way(path)
-    if (table := exchange.read_sheet(path)).notes or other_edits(ledger, target, table):
-        return make_way(path)
-    move_aside(path, target.folder / SHEETS)
-    return []
+    return not (foreign or problems or path.suffix.lower() == ".json")
+
+
+def clear_the_way(ledger: Ledger, target: Dataset, path: Path, classes: Sequence[str]) -> list[str]:
+    """A sheet that shows nothing but recorded answers goes into the project, so that a round leaves no file behind."""
+    if check_the_way(ledger, target, path, classes):
+        table = exchange.read_sheet(path)
+        if not (table.notes or other_edits(ledger, target, table)):
+            move_aside(path, target.folder / SHEETS)
+    return make_way(path)
 
 
 def write_questions(path: Path, questions: Sequence[Question], classes: Sequence[str], target: Dataset) -> list[str]:

@@ -204,9 +204,9 @@ class Project:
         `out` names a file to write them to, as with `write_questions`.
         """
         request = asking.Request(n, self._find_focus(focus), ask, new)
-        moved = self._clear_the_way(out)
+        self._check_the_way(out)
         batch = asking.top_up(self._history, request)
-        return replace(batch, notes=batch.notes + moved + ([] if out is None else self._write(out, batch.questions)))
+        return replace(batch, notes=batch.notes + ([] if out is None else self.write_questions(out, batch.questions)))
 
     def last_plan(self) -> asking.LastQuery | None:
         """How the last batch that a model picked was asked, so that the next can go on in the same way."""
@@ -224,7 +224,9 @@ class Project:
 
     def write_questions(self, out: str | Path, questions: Sequence[Question]) -> list[str]:
         """Write a sheet (.csv, .tsv, .xlsx) or Label Studio tasks (.json). Return notes for the user."""
-        return self._clear_the_way(out) + self._write(out, questions)
+        path, target, classes = Path(out).expanduser(), self.target, self.classes
+        moved = sheets.clear_the_way(self.ledger, target, path, classes)
+        return moved + sheets.write_questions(path, questions, classes, target)
 
     # Answers
 
@@ -303,10 +305,11 @@ class Project:
         items of the latest `add`. A top-up keeps both as they were, unless they are given. The batch's notes say
         what the audit can decide.
         """
-        names, moved = self._find_focus(focus), self._clear_the_way(out)
+        names = self._find_focus(focus)
+        self._check_the_way(out)
         audit, batch = opening.top_up(self._history, n, names, added)
         steps = self.write_questions(out, batch.questions) if out is not None and batch.questions else []
-        return replace(batch, notes=moved + audits.forecast(self._history, audit, batch.focus) + batch.notes + steps)
+        return replace(batch, notes=audits.forecast(self._history, audit, batch.focus) + batch.notes + steps)
 
     def audit_reach(self) -> str | None:
         """What an audit can decide, in a sentence, if the reserve is small."""
@@ -380,13 +383,9 @@ class Project:
         typed = [] if focus is None else [focus] if isinstance(focus, str | int) else list(focus)
         return list(map(self.find_class, typed))
 
-    def _clear_the_way(self, out: str | Path | None) -> list[str]:
-        if out is None:
-            return []
-        return sheets.clear_the_way(self.ledger, self.target, Path(out).expanduser(), self.classes)
-
-    def _write(self, out: str | Path, questions: Sequence[Question]) -> list[str]:
-        return sheets.write_questions(Path(out).expanduser(), questions, self.classes, self.target)
+    def _check_the_way(self, out: str | Path | None) -> None:
+        if out is not None:
+            sheets.check_the_way(self.ledger, self.target, Path(out).expanduser(), self.classes)
 
     def __repr__(self) -> str:
         return f"Project({str(self.path)!r})"

@@ -3,7 +3,7 @@
 import json
 import secrets
 from collections.abc import Iterable, Sequence
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
 from shoreup.store.database import Database
@@ -88,8 +88,8 @@ class Ledger:
         with self.database.transaction(write=True) as connection:
             connection.execute(f"UPDATE questions SET released = 1 WHERE key {_AMONG}", [json.dumps(list(keys))])
 
-    def append(self, replies: Iterable[Reply], origin: str, sources: Iterable[str] | None = None) -> None:
-        said = zip(replies, sources or repeat(None), strict=False)
+    def append(self, replies: Iterable[Reply], origin: str, sources: Iterable[str | None] = ()) -> None:
+        said = zip(replies, chain(sources, repeat(None)), strict=False)
         with self.database.transaction(write=True) as connection:
             connection.executemany(
                 """INSERT INTO events (kind, question, item, label, origin, annotator, value)
