@@ -5,6 +5,7 @@ import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from projects import answer, blobs, make_project, run, write_csv, write_embeddin
 import shoreup
 from shoreup import Project, ShoreupError
 from shoreup.dataset.index import POOL, RESERVE, UNREADABLE, Index
+from shoreup.labels import by_item
 from shoreup.numerics.pool import ArrayPool
 from shoreup.store import Database, arrays, trees
 
@@ -39,6 +41,16 @@ def test_two_inits_at_once_leave_a_whole_project(tmp_path):
         list(threads.map(create, range(2)))
     assert len(Project(tmp_path / "p").query(3).questions) == 3
     assert len(list((tmp_path / "p/arrays").glob("index-*"))) == 1
+
+
+def test_a_command_that_began_before_a_new_init_changes_nothing(tmp_path):
+    old = (project := make_project(tmp_path, reserve=0)).target
+    os.utime(tmp_path / "target.npz", (0, 0))
+    Project.create(project.path, tmp_path / "source.npz", blobs(40, 3)[0])
+    old.notes()
+    with pytest.raises(ShoreupError, match="in the meantime"):
+        by_item.teach(project.ledger, replace(old, parts=project.target.parts), ["0"], ["cat"], "python")
+    assert (project.target.parts[0].size, project.history()) == (40, [])
 
 
 def test_two_adds_at_once_both_count(tmp_path):
@@ -186,6 +198,7 @@ def test_a_read_only_project_has_a_status_and_a_model(tmp_path, monkeypatch, ver
         run("status", folder)
         run("export", folder, "--out", tmp_path / "exported")
         assert "read-only" in run("add-class", folder, "fox", fails=True).stderr
+        assert "read-only" in run("add", folder, "more.csv", fails=True).stderr
     assert status == Project(folder).status()
     np.testing.assert_allclose(proba, Project(folder).learner().proba(np.arange(8)), atol=1e-6)
 

@@ -13,6 +13,7 @@ from shoreup.dann.settings import Settings
 from shoreup.errors import ShoreupError, require
 from shoreup.readers import Items
 from shoreup.store.files import replacing
+from shoreup.store.outputs import writing
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def adapt(
 def save_embeddings(path: Path, items: Items, **arrays: np.ndarray) -> None:
     """Write arrays with the items' labels, ids and groups, whole or not at all."""
     about = {"y": items.labels, "id": np.array(items.ids) if items.has_ids else None, "group": items.groups}
-    with replacing(path) as file:
+    with writing(path) as file:
         np.savez(file, **arrays, **{name: v for name, v in about.items() if v is not None})  # type: ignore[arg-type]
 
 

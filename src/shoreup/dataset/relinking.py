@@ -26,6 +26,7 @@ def relink_target(target: Dataset, path: Path) -> int:
         places = [part.origin.absolute for part in target.parts]
         raise ShoreupError(f"{path} does not hold the items that were at {some(places)}. Name what that was moved to.")
     with target.catalogue.database.transaction(write=True):
+        target.require_present()
         for part in moved:
             target.catalogue.put_part(part)
     return sum(part.size for part in moved)

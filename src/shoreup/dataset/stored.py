@@ -206,6 +206,8 @@ class Dataset:
         return changes[role] is not None
 
     def _note_times(self, part: Part) -> None:
-        """This only saves time, so a read-only project does without."""
+        """This only saves time, so a read-only project does without, as does one that has changed meanwhile."""
         if self.catalogue.database.writable:
-            self.catalogue.put_part(part)
+            with self.catalogue.database.transaction(write=True):
+                if self.catalogue.parts() == self.parts:
+                    self.catalogue.put_part(part)

@@ -57,6 +57,7 @@ class Database:
         """One `init` or `add` at a time; the next waits. Questions and answers go on. A kill frees the lock."""
         from filelock import FileLock  # it is slow to import
 
+        self._require_writable()
         return FileLock(self.path.with_name(".lock"))
 
     @contextmanager
@@ -65,8 +66,8 @@ class Database:
         if (outer := getattr(self._thread, "connection", None)) is not None:
             yield outer
             return
-        if write and self.path.exists() and not self.writable:
-            raise ShoreupError(f"{self.path.parent} is read-only. Nothing was changed. Work on a copy of it.")
+        if write:
+            self._require_writable()
         # Even slashes are escaped: SQLite would take the server of a Windows share for a host, and refuse it.
         address = f"file:{quote(os.fsencode(self.path), safe='')}?mode=rw"
         try:
@@ -98,6 +99,10 @@ class Database:
         version = self.rows("PRAGMA user_version")[0][0] if self.path.is_file() else 0
         check_version(self.path.parent, version, VERSION)
         return version
+
+    def _require_writable(self) -> None:
+        if self.path.exists() and not self.writable:
+            raise ShoreupError(f"{self.path.parent} is read-only. Nothing was changed. Work on a copy of it.")
 
     def create_tables(self) -> None:
         with self.transaction(write=True) as connection:

@@ -32,8 +32,8 @@ def save_tree(folder: Path, kind: str, tree: Any, attach: Callable[[Path], Any] 
     """
     folder = folder.resolve()
     exists = folder.is_dir()
-    in_use = exists and not all(_LEFTOVER.fullmatch(path.name) for path in folder.iterdir())
-    old = _subfolders(_read_manifest(folder, kind)) if in_use else set()
+    if exists and not all(_LEFTOVER.fullmatch(path.name) for path in folder.iterdir()):
+        _read_manifest(folder, kind)  # which refuses a folder of other things
     with staging(folder / MANIFEST if exists else folder) as draft:
         files = draft / fresh_name("files")
         files.mkdir(parents=True)
@@ -59,6 +59,7 @@ def save_tree(folder: Path, kind: str, tree: Any, attach: Callable[[Path], Any] 
                 path.replace(place)
         for place in (*filter(Path.is_dir, places), folder):
             sync(place)
+        old = _subfolders(_read_manifest(folder, kind)) if (folder / MANIFEST).exists() else set()
         (draft / MANIFEST).replace(folder / MANIFEST)
         sync(folder)
         for name in old - _subfolders(manifest):
