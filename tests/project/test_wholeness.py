@@ -110,6 +110,25 @@ def test_a_grown_file_without_ids_adds_only_its_new_rows(tmp_path, order):
     assert sorted(item.shown["a"] for item in project.target.items(range(71))) == sorted(row["a"] for row in now)
 
 
+@pytest.mark.parametrize("with_ids", [False, True])
+def test_a_grown_file_is_known_in_another_spelling(tmp_path, with_ids):
+    def write(name, numbers, price="{}", day="2024-03-{}", **more):
+        rows = [
+            {"customer_id": 5000 + n, "price": price.format(n % 40), "day": day.format(13 + n % 10), "label": n % 2}
+            | ({"id": f"r{n}"} if with_ids else {})
+            | more
+            for n in numbers
+        ]
+        return write_csv(tmp_path / name, rows)
+
+    project = Project.create(tmp_path / "p", write("s.csv", range(100)), write("t.csv", range(100, 200)))
+    added = project.add(write("t.csv", range(204, 99, -1), "{}.0", "{}/03/2024", remark="new"))
+    assert (added.items, added.known) == (5, 100)  # the five differ from old rows only in customer_id
+    if with_ids:  # under other ids they are copies, each on the side of its original
+        project.add(write("copies.csv", range(100, 200), day="{}.03.2024"), prefix="copy/")
+        np.testing.assert_array_equal(project.target.groups[105:], project.target.groups[:100])
+
+
 @pytest.mark.parametrize("sides", [(POOL, RESERVE), (RESERVE, POOL)])
 def test_new_rows_never_cross_the_reserve(sides):
     old = Index(np.array(sides, np.uint8), np.arange(2), np.array([10, 11], np.uint64), np.array(["a", "b"]))

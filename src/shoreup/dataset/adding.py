@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from shoreup.dataset import links
+from shoreup.dataset.copies import known_digests
 from shoreup.dataset.encoding import Progress
 from shoreup.dataset.index import RESERVE, UNREADABLE, check_share
 from shoreup.dataset.inputs import Input
@@ -19,6 +20,7 @@ from shoreup.readers import Items
 from shoreup.store import Link, SetAside
 from shoreup.store.files import fresh_name, remove
 
+_New = tuple[np.ndarray, list[str], list[str]]  # the rows that the project lacks, their ids, and notes
 _ON_BOTH_SIDES = "it belongs both with items of the reserve and with items that may be learned from"
 
 
@@ -54,7 +56,10 @@ def _add(
     whole = Input.read(data, "<new items>", encoders.columns, settings.group_pattern)
     whole = encoders.match(whole.with_features(features, encoders.columns))
     whole = encoders.review(whole.with_predictions(predictions, encoders.columns, settings.classes))
-    given, notes = (_new_by_id if whole.shown.has_ids else _new_by_content)(target, whole, prefix)
+    digests = known_digests(target, whole)
+    rows, ids, notes = (_new_by_id if whole.shown.has_ids else _new_by_content)(target, whole, digests, prefix)
+    given = whole if len(rows) == len(whole) else whole[rows]
+    given = replace(given, shown=replace(given.shown, ids=ids))
     notes = whole.notes + notes
     if not (size := len(given)):
         _note_as_read(target, whole)
@@ -65,7 +70,7 @@ def _add(
     new = NewPart.write(folder, len(target.parts), len(target), given, encoders, encoded)
     index = target.index.extended(
         searchable(JoinedPool([target.pool, as_pool(part_vectors(folder, new.part))]), encoders.main.takes),
-        given.digests,
+        digests[rows],
         given.shown.groups,
         given.proba,
         list(encoded.problems),
@@ -86,13 +91,13 @@ def _add(
     return Added(size, reserved, len(whole) - size, new.set_aside, notes)
 
 
-def _new_by_id(target: Dataset, given: Input, prefix: str) -> tuple[Input, list[str]]:
-    """The items that the project lacks, and notes. An id never comes to mean another item."""
+def _new_by_id(target: Dataset, given: Input, digests: np.ndarray, prefix: str) -> _New:
+    """An id never comes to mean another item."""
     ids = [prefix + id_ for id_ in given.shown.ids]
     found = target.find(ids)
     known = np.array([id_ in found for id_ in ids])
     old_rows, new_rows = np.array([found[id_] for id_ in ids if id_ in found], np.int64), np.flatnonzero(known)
-    changed = target.index.digests[old_rows] != given.digests[new_rows]
+    changed = target.index.digests[old_rows] != digests[new_rows]
     unreadable = target.index.roles[old_rows] == UNREADABLE
     mended, changed = [ids[row] for row in new_rows[changed & unreadable]], changed & ~unreadable
     if changed.any():
@@ -102,14 +107,13 @@ def _new_by_id(target: Dataset, given: Input, prefix: str) -> tuple[Input, list[
             "If these are new items, put something in front of their ids, as in --prefix march/"
         )
     note = f"{some(mended, 4)} were set aside, and have changed since. To add them, give them new names."
-    renamed = replace(given, shown=replace(given.shown, ids=ids))
-    return renamed[np.flatnonzero(~known)] if known.any() else renamed, [note] * bool(mended)
+    return np.flatnonzero(~known), [id_ for id_ in ids if id_ not in found], [note] * bool(mended)
 
 
-def _new_by_content(target: Dataset, given: Input, prefix: str) -> tuple[Input, list[str]]:
-    """As `_new_by_id`, for rows that have no ids and so may have moved. A copy is new if the project has fewer."""
-    old, order = np.sort(target.index.digests), np.argsort(given.digests, kind="stable")
-    digests = given.digests[order]
+def _new_by_content(target: Dataset, given: Input, digests: np.ndarray, prefix: str) -> _New:
+    """Rows without ids may have moved. A copy is new if the project has fewer."""
+    old, order = np.sort(target.index.digests), np.argsort(digests, kind="stable")
+    digests = digests[order]
     earlier_copies = np.arange(len(order)) - np.searchsorted(digests, digests)
     rows = np.sort(order[earlier_copies >= np.searchsorted(old, digests, "right") - np.searchsorted(old, digests)])
     content = links.checksum(given.digests)[:8]
@@ -121,9 +125,8 @@ def _new_by_content(target: Dataset, given: Input, prefix: str) -> tuple[Input, 
         f"{given.shown.path} has no ids, so its rows were recognised by their content. Those that the project had "
         "keep their ids, which may no longer be their row numbers."
     )
-    new = given if len(rows) == len(given) else given[rows]
     moved = len(rows) > 0 and rows[0] < len(given) - len(rows)
-    return replace(new, shown=replace(new.shown, ids=ids)), [note] * bool(moved)
+    return rows, ids, [note] * bool(moved)
 
 
 def _note_as_read(target: Dataset, given: Input) -> None:

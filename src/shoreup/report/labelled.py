@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from shoreup.audit.held_out import HeldOut
+from shoreup.dataset.copies import known_digests
 from shoreup.dataset.encoding import Progress
 from shoreup.dataset.index import POOL, RESERVE, Index
 from shoreup.dataset.inputs import Input
@@ -85,8 +86,9 @@ def read_labelled(history: History, data: Any, predictions: Any, features: Any, 
 def _placed(target: Dataset, given: Input, progress: Progress) -> tuple[np.ndarray, dict[str, Any], Index]:
     """Items are known by their content. New ones are grouped as `add` would, so a near copy joins its original."""
     index, order = target.index, np.argsort(target.index.digests)
-    rows = order[np.searchsorted(index.digests, given.digests, sorter=order).clip(max=len(order) - 1)]
-    if not len(new := np.flatnonzero(index.digests[rows] != given.digests)):
+    digests = known_digests(target, given)
+    rows = order[np.searchsorted(index.digests, digests, sorter=order).clip(max=len(order) - 1)]
+    if not len(new := np.flatnonzero(index.digests[rows] != digests)):
         return rows, target.views, index
     if target.settings.own_model and given.proba is None:
         raise ShoreupError("This project corrects your own model. Give its probabilities too: --predictions FILE")
