@@ -1,24 +1,46 @@
-"""Simulate audits on real shifts, and check them against the truth.
+"""Audit real models through `Project`, and check the verdicts against the truth.
 
-The test set of a shift, with two real models' predictions, stands for the world. Each audit draws a new reserve from
-it, by group and with replacement, so the world's own precision and recall are the truth for new items.
+Each job is a source and a target whose labels a simulated annotator knows. A project with the default settings gets
+160 true classes, and then a default audit of 100. The items that it did not train on, with its two models' predictions,
+then stand for the world: further audits draw new reserves from them, by group and with replacement.
 """
 
-import copy
+import argparse
+import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
-import shifts
 
-from shoreup.audit import SKIPPED, Comparison, Design, Findings, Sample, Verdict, judge, plan
-from shoreup.audit.verdicts import focus_bar, judge_class
+from shoreup import Project
+from shoreup.audit import (
+    BLANK,
+    SKIPPED,
+    Comparison,
+    Design,
+    Draws,
+    FiniteTest,
+    Judgement,
+    NewItemsTest,
+    Standing,
+    Verdict,
+    judge,
+    need_for_gain,
+    plan,
+    stored,
+)
+from shoreup.audit.held_out import HeldOut
+from shoreup.project import Question, Reply
+from shoreup.readers import read_items
 
-ROUNDS = 5
-LOOKS = (30, 60, 100, 150, 200, 300, 450, 600)
+TAUGHT, BATCH, AUDITED = 160, 40, 100
+REAL_GAIN = 0.05
+LOOKS = (30, 100, 300)
 RESERVES = (700, 5_000)
+CALLED = (Verdict.IMPROVED, Verdict.HARMED)
 
 
 @dataclass(frozen=True)
@@ -52,17 +74,32 @@ class World:
         return np.array([*values, values[1] - values[0]])
 
     def accuracy(self, scope: str) -> np.ndarray:
-        inside = np.isin(self.y, self.focus)
-        weights = self.weights * (self.y != SKIPPED) * {"focus": inside, "others": ~inside, "all": 1}[scope]
-        before, after = (np.average(p == self.y, weights=weights) for p in (self.before, self.after))
+        weights = self.weights * (self.y != SKIPPED) * (~np.isin(self.y, self.focus) | (scope != "others"))
+        models = Comparison(self.before, self.after, self.groups, self.focus)
+        y, *predicted = (models.within(scope, classes) for classes in (self.y, self.before, self.after))
+        before, after = (np.average(p == y, weights=weights) for p in predicted)
         return np.array([before, after, after - before])
+
+    def gain_by_group(self, scope: str) -> float:
+        """What the sequential test is about: each group counts once, and a skip is a tie."""
+        models = Comparison(self.before, self.after, self.groups, self.focus)
+        y, before, after = (models.within(scope, classes) for classes in (self.y, self.before, self.after))
+        gains = (1.0 * (after == y) - (before == y)) * (self.y != SKIPPED)
+        return np.average(gains, weights=self.weights / np.bincount(self.groups)[self.groups])
+
+    def focused(self, n: int) -> "World":
+        """With the n classes about which the models differ most as its focus."""
+        differ = self.before != self.after
+        counts = np.bincount(np.append(self.before[differ], self.after[differ]).clip(0), minlength=self.n_classes)
+        focus = np.argsort(-counts, kind="stable")[:n]
+        return replace(self, focus=tuple(focus.tolist()), suspicion=self.suspicion[:, focus])
 
     @cached_property
     def truths(self) -> dict[tuple[int, str], np.ndarray]:
         return {(c, m): self.truth(m, c) for c in range(self.n_classes) for m in ("precision", "recall", "f1")}
 
-    def reserve(self, size: int, rng: np.random.Generator) -> tuple[Design, np.ndarray]:
-        """Draw a reserve. Return its audit's design, and its hidden labels."""
+    def reserve(self, size: int, rng: np.random.Generator) -> tuple[Design, Draws, np.ndarray]:
+        """Draw a reserve. Return its audit's design and draws, and its hidden labels."""
         counts, rows = np.bincount(self.groups), np.argsort(self.groups, kind="stable")
         chance = np.bincount(self.groups, self.weights) / counts
         chance /= chance.sum()
@@ -71,22 +108,91 @@ class World:
         place = np.arange(len(groups)) - np.searchsorted(groups, groups)
         items = rows[(np.cumsum(counts) - counts)[drawn][groups] + place]
         comparison = Comparison(self.before[items], self.after[items], groups, self.focus)
-        return plan(comparison, list(self.suspicion[items].T), int(rng.integers(2**31))), self.y[items]
+        draws = Draws.of(np.arange(len(items)), groups, [rng.integers(2**31)])
+        return plan(comparison, list(self.suspicion[items].T), draws), draws, self.y[items]
+
+    def whole(self, rng: np.random.Generator) -> tuple[Design, Draws]:
+        """The design and the draws of an audit of all its items, with no focus."""
+        draws = Draws.of(np.arange(len(self.y)), self.groups, [rng.integers(2**31)])
+        design = plan(Comparison(self.before, self.after, self.groups, ()), [], draws)
+        return replace(design, lots=draws.of_item), draws
 
 
-def taught(run: shifts.Run, focus: list[str], full_labels: bool = False) -> World:
-    """The world after some rounds of questions about the focus classes."""
-    learner = copy.deepcopy(run.learner)
-    for _ in range(ROUNDS):
-        batch = learner.query(run.batch * len(focus), focus)
-        if full_labels:
-            learner.teach(batch.indices, run.y_pool[batch.indices])
-        else:
-            learner.teach_binary(batch.indices, batch.classes, run.y_pool[batch.indices] == batch.classes)
-    (first, before), (last, after) = (one.predictor.predict({"features": run.X_test}) for one in (run.learner, learner))
-    y, columns = np.array([learner.classes.index(name) for name in run.y_test]), [*map(learner.classes.index, focus)]
-    suspicion, weights = (before + after)[:, columns], np.ones(len(y))
-    return World(y, first, last, run.test_groups, weights, suspicion, (*columns,), before.shape[1])
+@dataclass(frozen=True)
+class Run:
+    gain: float  # of accuracy, on the items that were not trained on
+    verdict: str | None
+    pool: bool
+    decided_at: int | None  # answers
+    followed: tuple[str | None, int]  # the verdict after following the next steps, and the answers in all
+    false: list[bool]  # for each made-up truth with no gain
+    world: World
+
+
+def run(source: Path, target: Path, seed: int, folder: Path) -> Run:
+    project, labels = Project.create(folder, source, target, seed=seed), read_items(target).require_labels()
+
+    def answer(questions: list[Question]) -> None:
+        project.record(Reply(question.key, "label", str(labels[question.item.row])) for question in questions)
+
+    for _ in range(TAUGHT // BATCH):
+        answer(project.query(BATCH).questions)
+    items, n_classes = project.target, len(project.classes)
+    rows = np.setdiff1d(np.arange(len(items)), [event.row for event in project.answers()])
+    held_out, y = HeldOut(items.views, items.index, rows), np.array(list(map(project.classes.index, labels)))
+    (before, old), (after, new) = (
+        held_out.predict(project.learner(at).predictor, range(n_classes)) for at in (0, None)
+    )
+    groups = np.unique(items.groups[rows], return_inverse=True)[1]
+    world = World(y[rows], before, after, groups, np.ones(len(rows)), old + new, (), n_classes)
+
+    answer(questions := project.audit(AUDITED).questions)
+    audit, (measured,) = stored.find(project.path, None), project.audits()
+    said = [(question.item.row, y[question.item.row]) for question in questions]
+    decided_at = next((n for n in range(len(said) + 1) if audit.standing(dict(said[:n])).decided), None)
+    while (step := project.next_step()).kind in ("answer", "pool"):
+        answer(
+            project.audit(
+                int(step.command[-1]) if "-n" in step.command else 30, pool=step.kind == "pool" or None
+            ).questions
+        )
+    followed = project.audits()[-1].verdict, project.status().audit_answers
+    false = [falsely_called(audit, np.random.default_rng([seed, n])) for n in range(100)]
+    return Run(world.accuracy("all")[2], measured.verdict, audit.pool, decided_at, followed, false, world)
+
+
+def falsely_called(audit: stored.Audit, rng: np.random.Generator) -> bool:
+    """A coin says which model is right in each group. A verdict at any look is one at the last, so all are answered."""
+    models = audit.design.comparison
+    labels = np.where(rng.random(len(models))[models.groups] < 0.5, models.before, models.after)
+    if audit.pool:  # the claim is about these very items, so the models are made to tie on them
+        differing = rng.permutation(np.flatnonzero(models.differs("all")))
+        labels[differing] = np.where(np.arange(len(differing)) % 2, models.before[differing], models.after[differing])
+        labels[differing[: len(differing) % 2]] = SKIPPED
+        labels[audit.tests()[models.scope].positions[-1]] = BLANK
+    return audit.standing(dict(zip(audit.rows.tolist(), labels.tolist(), strict=True))).verdicts[models.scope] in CALLED
+
+
+def through_project(jobs: list[list[Path]], seeds: int) -> list[World]:
+    print(
+        f"{'target':36}{'gain':>6}{'claim':>9}  {f'verdict at {AUDITED}':18}{'decided at':>10}   after the next steps"
+    )
+    runs = []
+    for source, target in jobs:
+        for seed in range(seeds):
+            with tempfile.TemporaryDirectory() as folder:
+                runs.append(done := run(source, target, seed, Path(folder)))
+            name, claim = f"{target.parent.name}/{target.stem}"[-34:], "pool" if done.pool else "reserve"
+            shown = f"{done.verdict!s:18}{done.decided_at!s:>10}   {done.followed[0]}, {done.followed[1]} answers"
+            print(f"{name:36}{100 * done.gain:+6.1f}{claim:>9}  {shown}", flush=True)
+    real = [done for done in runs if done.gain >= REAL_GAIN]
+    called = sum(done.verdict == Verdict.IMPROVED for done in real)
+    print(
+        f"Of {len(real)} gains of {100 * REAL_GAIN:.0f} points or more, {called} were called within {AUDITED} answers."
+    )
+    false = [one for done in runs for one in done.false]
+    print(f"With no gain, {np.mean(false):.1%} of {len(false):,} audits gave a false verdict at any look.")
+    return [done.world for done in runs]
 
 
 def shuffled(world: World, rng: np.random.Generator) -> World:
@@ -130,7 +236,7 @@ SCENARIOS: dict[str, Callable[[World, np.random.Generator], World]] = {
 }
 
 
-def checks(world: World, findings: Findings) -> Iterator[tuple[str, bool]]:
+def checks(world: World, findings: Judgement) -> Iterator[tuple[str, bool]]:
     """Whether each interval covers the truth, and whether each verdict is right."""
     rows = [("accuracy", change, world.accuracy(scope)) for scope, change in findings.accuracies.items()]
     for column, changes in findings.classes.items():
@@ -141,79 +247,66 @@ def checks(world: World, findings: Findings) -> Iterator[tuple[str, bool]]:
             if interval is not None and np.isfinite(value):
                 part = "change" if interval is change.change and name in ("precision", "recall", "f1") else name
                 yield part, interval.low - 0.001 <= value <= interval.high + 0.001
-        if change.verdict in (Verdict.IMPROVED, Verdict.HARMED):
+        if change.verdict in CALLED:
             yield "called", truth[2] * (1 if change.verdict == Verdict.IMPROVED else -1) > 1e-9
         elif change.verdict == Verdict.SAME:
             yield "same", abs(truth[2]) <= change.margin
 
 
 def honesty(worlds: list[World], audits: int, rng: np.random.Generator) -> None:
-    parts = ("precision", "recall", "f1", "change", "accuracy", "other classes")
-    print(f"{audits} audits a row, each read after {LOOKS} answers. Coverage at the worst of those, in %;")
+    parts = ("main question", "precision", "recall", "f1", "change", "accuracy", "other classes")
     print(
-        "audits with a false 'improved' or 'harmed' at 300 answers, and at any look; false 'no real change' verdicts."
+        f"\n{audits} audits a row, each read after {LOOKS} answers. Coverage at the worst of those, in %; that of the"
     )
-    print(f"{'':40}" + "".join(f"{name:>14}" for name in (*parts, "false at 300", "at any look", "false same")))
+    print("main question at any number of answers. Then audits with any false verdict, and false 'no real change'.")
+    print(f"{'':40}" + "".join(f"{name:>14}" for name in (*parts, "any false", "false same")))
     for name, plant in SCENARIOS.items():
         planted = [plant(world, rng) for world in worlds]
-        results, false = defaultdict(list), np.zeros((audits, len(LOOKS)), dtype=bool)
+        results, false = defaultdict(list), np.zeros(audits, dtype=bool)
         for i in range(audits):
             world = planted[i % len(planted)]
-            design, y = world.reserve(rng.choice(RESERVES), rng)
+            design, draws, y = world.reserve(rng.choice(RESERVES), rng)
+            for scope in design.comparison.tested:
+                test, truth = NewItemsTest.of(design.comparison, scope, draws), world.gain_by_group(scope)
+                change = test.change(test.scores(y))
+                false[i] |= (change.low > 0 and truth < 1e-9) or (change.high < 0 and truth > -1e-9)
+                if scope == design.comparison.scope:
+                    results["main question", 0].append(change.low <= truth <= change.high)
             for look, n in enumerate(LOOKS):
                 for part, right in checks(world, judge(design.sample(y[design.order[:n]]))):
                     results[part, look].append(right)
-                    false[i, look] |= part == "called" and not right
-        row = [min(np.mean(results[part, look]) for look in range(len(LOOKS))) for part in parts]
+                    false[i] |= part == "called" and not right
+        row = [min(np.mean(found) for (of, _), found in results.items() if of == part) for part in parts]
         same = [right for look in range(len(LOOKS)) for right in results["same", look]]
-        row += [false[:, LOOKS.index(300)].mean(), false.any(axis=1).mean(), same.count(False) / max(len(same), 1)]
+        row += [false.mean(), same.count(False) / max(len(same), 1)]
         print(f"{name:40}" + "".join(f"{100 * value:14.1f}" for value in row), flush=True)
 
 
-def gain_of_twenty(world: World, column: int) -> World | None:
-    """Make a class 3% of the world, and undo the training in as many groups as leaves it 20 points of recall."""
-    world = with_share(world, column, 0.03)
-    gain = world.truth("recall", column)[2]
-    return replace(world, after=world.before).mixed(world, 0.2 / gain) if gain >= 0.2 else None
-
-
-def uniform(design: Design, y: np.ndarray, n: int, rng: np.random.Generator) -> Sample:
-    positions = rng.choice(len(y), n, replace=False)
-    return Sample(design.comparison, positions, y[positions], np.full(len(y), n / len(y)))
-
-
 def power(worlds: list[World], audits: int, rng: np.random.Generator) -> None:
-    print(f"\nA gain of 20 points of recall on a class of 3%, with a reserve of 5,000. {audits} audits a row.")
-    print(f"{'focus classes':14}{'sample':>14}{'improved %':>12}{'width':>8}")
-    for n_focus in sorted({len(world.focus) for world in worlds}):
-        cases = [(gain_of_twenty(w, c), c) for w in worlds if len(w.focus) == n_focus for c in w.focus]
-        planted, results = [(world, column) for world, column in cases if world], defaultdict(list)
-        for i in range(audits):
-            world, column = planted[i % len(planted)]
-            design, y = world.reserve(5_000, rng)
-            samples = {"audit, 300": design.sample(y[design.order[:300]])}
-            samples |= {f"uniform, {n}": uniform(design, y, n, rng) for n in (300, 1200)}
-            for name, sample in samples.items():
-                recall = judge_class(sample, column, focus_bar(n_focus))["recall"]
-                assert recall.change is not None
-                results[name].append([recall.verdict == Verdict.IMPROVED, recall.change.high - recall.change.low])
-        for name, rows in results.items():
-            improved, width = np.mean(rows, axis=0)
-            print(f"{n_focus:<14}{name:>14}{100 * improved:12.1f}{100 * width:8.1f}", flush=True)
+    """The share of real gains that are called, with less luck in it than one audit of each model has."""
+    called = []
+    for world in (world for world in worlds if world.accuracy("all")[2] >= REAL_GAIN):
+        for _ in range(audits):
+            design, draws, y = replace(world, suspicion=world.suspicion[:, :0]).reserve(len(world.y) // 5, rng)
+            tests = {"all": NewItemsTest.of(design.comparison, "all", draws)}
+            if need_for_gain(tests["all"]).items:
+                design, draws = world.whole(rng)
+                y, tests = world.y, {"all": FiniteTest.of(design.comparison, "all", draws, world.y < -1)}
+            asked = Standing(design, tests, np.full(len(y), BLANK)).queue[:AUDITED]
+            labels = np.where(np.isin(np.arange(len(y)), asked), y, BLANK)
+            called.append(Standing(design, tests, labels).verdicts["all"] == Verdict.IMPROVED)
+    print(f"In {len(called):,} more audits of those gains, {np.mean(called):.1%} were called within {AUDITED} answers.")
 
 
 def main() -> None:
-    parser = shifts.parser(__doc__)
-    parser.add_argument("--audits", type=int, default=176, help="for each scenario")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--job", nargs=2, type=Path, action="append", required=True, metavar=("SOURCE", "TARGET"))
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--audits", type=int, default=108, help="for each scenario")
     args, rng = parser.parse_args(), np.random.default_rng(0)
-    worlds, fully_labelled = [], []
-    for run in shifts.runs(args.embeddings, args.tasks, each=1):
-        worlds += [
-            taught(run, focus) for focus in (*([name] for name in run.weak), run.weak[:3], run.weak[3:], run.weak)
-        ]
-        fully_labelled += [taught(run, focus, full_labels=True) for focus in (run.weak[:2], run.weak[2:])]
-    honesty(worlds + fully_labelled, args.audits, rng)
-    power(worlds, 1000, rng)
+    worlds = through_project(args.job, args.seeds)
+    power(worlds, 50, rng)
+    honesty([world.focused(n) for world in worlds for n in (1, 3)], args.audits, rng)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,6 @@ import shifts
 from sklearn.metrics import average_precision_score
 
 from shoreup.audit import Trial, advise
-from shoreup.numerics.rows import log_softmax
 
 ROUNDS = 20
 GAIN = np.array([0, 1, -1])  # of the three figures that `compare` gives
@@ -31,11 +30,10 @@ class Trace:
 def trace(run: shifts.Run, name: str) -> Trace:
     learner = copy.deepcopy(run.learner)
     column, trials, losses = learner.classes.index(name), [], []
-    view = learner.foundation.base.view(run.X_test)  # the same in every round
 
     def test() -> float:
-        log_proba = log_softmax(learner.predictor.correction.logits(view).astype(float))
-        return 100 * average_precision_score(run.y_test == name, log_proba[:, column])
+        proba = learner.predictor.predict({"features": run.X_test})[1]
+        return 100 * average_precision_score(run.y_test == name, proba[:, column])
 
     ap = [test()]
     for _ in range(ROUNDS):

@@ -2,7 +2,12 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shoreup.audit import BLANK, SKIPPED, Comparison, plan
+from shoreup import audit
+from shoreup.audit import BLANK, SKIPPED, Comparison, Draws
+
+
+def plan(models, suspicion, seed):
+    return audit.plan(models, suspicion, Draws.of(np.arange(len(models)), models.groups, seed))
 
 
 def comparison(n=400, group=2, seed=0):

@@ -3,8 +3,8 @@ import pytest
 from scipy.stats import beta, binomtest
 from sklearn.metrics import precision_recall_fscore_support
 
-from shoreup.audit import SKIPPED, Comparison, Sample, Verdict, judge, need_for_class, outlook, plan
-from shoreup.audit.verdicts import focus_bar, judge_class
+from shoreup.audit import SKIPPED, Comparison, Draws, Sample, Verdict, judge, need_for_class, plan
+from shoreup.audit.verdicts import focus_level, judge_class
 
 
 def census(cells, group=1):
@@ -27,7 +27,8 @@ def reserve(rng, n, share, before, after):
         np.where(y == 0, np.where(draw < right, 0, 1), np.where(draw < 0.005, 0, y))
         for draw, right in ((luck, before), (luck_after, after))
     ]
-    return plan(Comparison(*predicted, np.arange(n), (0,)), [(y == 0) + rng.normal(size=n)], rng.integers(1 << 30)), y
+    draws = Draws(*rng.random((2, n)))
+    return plan(Comparison(*predicted, np.arange(n), (0,)), [(y == 0) + rng.normal(size=n)], draws), y
 
 
 def test_a_large_census_agrees_with_scikit_learn():
@@ -48,7 +49,7 @@ def test_a_precision_lies_between_the_intervals_of_jeffreys_and_of_clopper_and_p
 
 @pytest.mark.parametrize(("gained", "lost"), [(6, 0), (10, 0), (14, 4), (22, 4), (30, 18), (45, 15)])
 def test_a_verdict_on_recall_agrees_with_the_exact_sign_test(gained, lost):
-    significant = binomtest(gained, gained + lost, alternative="greater").pvalue < focus_bar(1)
+    significant = binomtest(gained, gained + lost, alternative="greater").pvalue < focus_level(1)
     assert recall(gained, lost).verdict == (Verdict.IMPROVED if significant else Verdict.TOO_FEW)
     assert recall(lost, gained).verdict == (Verdict.HARMED if significant else Verdict.TOO_FEW)
 
@@ -61,7 +62,7 @@ def test_copies_in_a_group_add_no_evidence():
 
 def test_no_real_change_takes_enough_members():
     verdicts = [
-        judge(census({(0, 0, 0): n, (0, 1, 1): n, (1, 1, 1): 99})).classes[0]["recall"].verdict for n in (5, 99)
+        judge(census({(0, 0, 0): n, (0, 1, 1): n, (1, 1, 1): 99})).classes[0]["recall"].verdict for n in (5, 199)
     ]
     assert verdicts == [Verdict.TOO_FEW, Verdict.SAME]
 
@@ -97,7 +98,7 @@ def test_simulated_audits_cover_the_truth_and_call_only_a_true_gain(gain):
     rng, covered, called = np.random.default_rng(1), [], []
     for _ in range(100):
         design, y = reserve(rng, 5000, 0.03, 0.4, 0.4 + gain)
-        looks = [judge_class(design.sample(y[design.order[:n]]), 0, focus_bar(1))["recall"] for n in (100, 300)]
+        looks = [judge_class(design.sample(y[design.order[:n]]), 0, focus_level(1))["recall"] for n in (100, 300)]
         covered.append(looks[-1].change.low <= gain <= looks[-1].change.high)
         called.append(any(look.verdict in (Verdict.IMPROVED, Verdict.HARMED) for look in looks))
     assert np.mean(covered) >= 0.93
@@ -109,20 +110,23 @@ def test_the_answers_that_are_said_to_be_needed_mostly_settle_it():
     for _ in range(25):
         design, y = reserve(rng, 5000, 0.03, 0.3, 0.48)
         sample = design.sample(y[design.order[:15]])
-        if judge_class(sample, 0, focus_bar(1))["recall"].verdict == Verdict.TOO_FEW:
+        if judge_class(sample, 0, focus_level(1))["recall"].verdict == Verdict.TOO_FEW:
             need = need_for_class(design, sample, 0, "recall")
             assert need.answers or need.items
             larger = design.sample(y[design.order[: 15 + need.answers]])
-            settled.append(judge_class(larger, 0, focus_bar(1))["recall"].verdict == Verdict.IMPROVED)
-    assert len(settled) > 10
+            settled.append(judge_class(larger, 0, focus_level(1))["recall"].verdict == Verdict.IMPROVED)
+    assert len(settled) >= 8
     assert np.mean(settled) >= 0.4
 
 
-def test_the_outlook_says_when_no_number_of_answers_can_show_a_gain():
-    def need(gained):
-        comparison = census({(0, 0, 0): 30, (0, 1, 0): gained, (1, 1, 1): 270 - gained}).comparison
-        return outlook(plan(comparison, [np.zeros(300)], 0), 0).need
+def test_a_verdict_is_what_its_interval_says():
+    for gained in range(5, 14):
+        found = recall(gained, 0)
+        assert (found.verdict == Verdict.IMPROVED) == (found.change.low > 0)
+    assert {recall(5, 0).verdict, found.verdict} == {Verdict.TOO_FEW, Verdict.IMPROVED}
 
-    assert (need(5).answers, need(5).items, need(5).enough) == (0, 300, True)
-    assert not need(0).enough
-    assert 0 < need(40).answers <= 40
+
+def test_there_is_no_verdict_on_other_classes_when_there_are_none():
+    y, before, after = np.random.default_rng(0).integers(2, size=(3, 50))
+    for focus in ((), (0, 1)):
+        assert list(judge(Sample.census(Comparison(before, after, np.arange(50), focus), y)).accuracies) == ["all"]

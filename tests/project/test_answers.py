@@ -1,4 +1,5 @@
 import sqlite3
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -201,7 +202,8 @@ def test_labels_in_a_file_are_learned_on_request_and_undo_no_correction(project,
 def test_an_aim_is_stored_and_can_be_cleared(project):
     answer(project, project.query(20, "cat").questions)
     before = proba(project)
-    project.aim("Cat", recall=0.99)
+    with warnings.catch_warnings(action="ignore"):
+        project.aim("Cat", recall=0.99)
     assert (proba(Project(project.path)).argmax(axis=1) == 0).sum() > (before.argmax(axis=1) == 0).sum()
     with pytest.raises(ShoreupError):
         project.aim("cat", recall=95)

@@ -45,7 +45,7 @@ def test_an_audit_with_no_answers_has_a_report(project):
 def test_an_audit_before_any_training_shows_where_the_model_stands(tmp_path):
     project = make_project(tmp_path, 300)
     answer(project, project.audit(1000).questions)
-    assert "only where it stands" in project.report().headline[0]
+    assert "only where the model stands" in project.report().headline[0]
     assert project.audit().questions == []
 
 

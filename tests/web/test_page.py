@@ -120,11 +120,17 @@ def test_the_whole_loop_by_keyboard(desk, pictures):
     expect(page.locator(".forecast")).to_be_visible()
     press(page, "Enter")
     questions = pictures.audit_questions()
-    for question in questions:
+    for number, question in enumerate(questions):
+        expect(page.locator("[aria-busy]")).to_have_count(0)
+        if pictures.audit_is_decided():
+            questions = questions[:number]
+            break
         expect(page.locator(f"[data-key={question.key}] .stage [data-state=ready]")).to_be_visible()
         assert not page.locator("[aria-selected=true]").count() and "b#1" not in page.content()
         press(page, "Enter", true_class(question.id)[0], "Enter")  # with nothing typed, Enter answers nothing
-    expect(page.locator("table")).to_contain_text("owl")
+    expect(page.locator("table")).to_contain_text("All items")
+    expect(page.locator(".flow code")).to_contain_text("shoreup")
+    assert pictures.audit_questions() == []
     assert [event.label for event in pictures.answers("audit")] == [true_class(q.id) for q in questions]
     press(page, "5")
     expect(page.frame_locator("iframe").locator("h1")).to_be_visible()

@@ -1,10 +1,13 @@
 """Did the answers help, was anything harmed, and would more help?
 
-The names here are statistics on arrays alone. `stored`, `opening`, `held_out` and `advice` apply them to a project.
+The names here are statistics on arrays alone. `stored`, `opening`, `frames`, `held_out`, `versions`, `aims` and
+`advice` apply them to a project.
 """
 
-from shoreup.audit.design import BLANK, SKIPPED, Comparison, Design, Sample, plan
-from shoreup.audit.forecast import Need, Outlook, fewest_groups, need_for_accuracy, need_for_class, outlook
+from shoreup.audit.design import BLANK, SKIPPED, Comparison, Design, Draws, Sample, plan
+from shoreup.audit.forecast import Need, need_for_class, need_for_gain, need_for_test
+from shoreup.audit.sequential import FiniteTest, NewItemsTest, SequentialTest
+from shoreup.audit.standing import Standing
 from shoreup.audit.stopping import Advice, Trial, advise
 from shoreup.audit.verdicts import Change, Interval, Judgement, Verdict, judge
 
@@ -15,18 +18,21 @@ __all__ = [
     "Change",
     "Comparison",
     "Design",
+    "Draws",
+    "FiniteTest",
     "Interval",
     "Judgement",
     "Need",
-    "Outlook",
+    "NewItemsTest",
     "Sample",
+    "SequentialTest",
+    "Standing",
     "Trial",
     "Verdict",
     "advise",
-    "fewest_groups",
     "judge",
-    "need_for_accuracy",
     "need_for_class",
-    "outlook",
+    "need_for_gain",
+    "need_for_test",
     "plan",
 ]

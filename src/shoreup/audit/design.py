@@ -1,15 +1,18 @@
 """Which items an audit asks about, and with what chance.
 
-This is priority sampling (Duffield, Lund and Thorup, 2007). Each item has a lot, uniform on (0, 1), and a size that
-says how much its answer would tell. Items are asked about in the order of lot / size. Any top part of that order is a
-probability sample with known chances, so an audit can be topped up or left unfinished.
+This is priority sampling (Duffield, Lund and Thorup, 2007). Each item has a lot, a uniform draw on (0, 1), and a size
+that says how much its answer would tell. Items are asked about in the order of lot / size. Any top part of that order
+is a probability sample with known chances, so an audit can be topped up or left unfinished.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
+
+Scope = Literal["focus", "others", "all"]  # of an accuracy
 
 SKIPPED = -2  # in place of a class: the person could not tell
 BLANK = -3  # not answered
@@ -39,6 +42,38 @@ class Comparison:
     def differing(self, column: int) -> np.ndarray:
         """Mark the items that just one of the models puts in a class."""
         return (self.before == column) != (self.after == column)
+
+    @cached_property
+    def scope(self) -> Scope:
+        """That of the main question. A focus that holds every class that is predicted is no focus."""
+        predicted = np.union1d(self.before, self.after)
+        return "focus" if self.focus and len(np.setdiff1d(predicted[predicted >= 0], self.focus)) else "all"
+
+    @property
+    def tested(self) -> list[Scope]:
+        """What gets a sequential test: the main question, and then harm to all items."""
+        return list(dict.fromkeys([self.scope, "all"])) if self.differs("all").any() else []
+
+    def within(self, scope: Scope, classes: np.ndarray) -> np.ndarray:
+        """The classes as an accuracy tells them apart. For the focus, all the others are one."""
+        return np.where(np.isin(classes, self.focus), classes, -1) if scope == "focus" else classes
+
+    def differs(self, scope: Scope) -> np.ndarray:
+        return self.within(scope, self.before) != self.within(scope, self.after)
+
+
+@dataclass(frozen=True)
+class Draws:
+    """For each item, a uniform draw of its own and that of its group. They are all that is random in an audit."""
+
+    of_item: np.ndarray
+    of_group: np.ndarray
+
+    @classmethod
+    def of(cls, rows: np.ndarray, groups: np.ndarray, seed: Sequence[int]) -> "Draws":
+        """With the same seed, a row or a group gets the same draw whichever others there are."""
+        streams = np.random.default_rng(seed).spawn(2)
+        return cls(*(rng.random(keys.max() + 1)[keys] for rng, keys in zip(streams, (rows, groups), strict=True)))
 
 
 @dataclass(frozen=True)
@@ -100,12 +135,17 @@ class Design:
         Answers below a long gap wait: which rows a person chooses to do first may depend on their class.
         """
         blank = answers == BLANK
-        ends = np.flatnonzero(~blank & (np.cumsum(blank) <= MOST_BLANKS * np.arange(1, len(blank) + 1)))
-        n = max(ends[-1] + 1 if len(ends) else 0, self.inherited)
+        n = max(answered_top(blank), self.inherited)
         return Sample(self.comparison, self.order[:n], np.where(blank, SKIPPED, answers)[:n], self.chances(n))
 
 
-def plan(comparison: Comparison, suspicion: Sequence[np.ndarray], seed: int | Sequence[int]) -> Design:
+def answered_top(blank: np.ndarray) -> int:
+    """The length of the longest top part of an order that ends in an answer and has next to no gaps."""
+    ends = np.flatnonzero(~blank & (np.cumsum(blank) <= MOST_BLANKS * np.arange(1, len(blank) + 1)))
+    return int(ends[-1]) + 1 if len(ends) else 0
+
+
+def plan(comparison: Comparison, suspicion: Sequence[np.ndarray], draws: Draws) -> Design:
     """Design an audit. `suspicion` scores every item for each focus class: higher is more like a member."""
     before, after = comparison.before, comparison.after
     sizes = np.full(len(comparison), ANY / len(comparison))
@@ -118,7 +158,7 @@ def plan(comparison: Comparison, suspicion: Sequence[np.ndarray], seed: int | Se
         sizes += parts / len(comparison.focus)
         elsewhere &= ~differing
     sizes += (DIFFERING_ELSEWHERE if comparison.focus else DIFFERING) * _shares(elsewhere)
-    lots = _lots(comparison.groups, np.random.default_rng(seed))
+    lots = _lots(2 * comparison.groups + comparison.differs(comparison.scope), draws)
     return Design(comparison, sizes, lots, np.zeros(len(lots)))
 
 
@@ -133,10 +173,12 @@ def _suspected(score: np.ndarray, unclaimed: np.ndarray) -> np.ndarray:
     return unclaimed / (rank + max((~unclaimed).sum(), 10))
 
 
-def _lots(groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Uniform lots, evenly spaced within each group, so that a sample reaches as many groups as it can."""
-    order = np.lexsort((rng.random(len(groups)), groups))
-    place = np.empty(len(groups))
-    place[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
-    counts = np.bincount(groups)
-    return (rng.random(len(counts))[groups] + place / counts[groups]) % 1
+def _lots(cells: np.ndarray, draws: Draws) -> np.ndarray:
+    """Uniform lots, evenly spaced within each cell, so that a sample reaches as many groups as it can.
+
+    A cell is the part of a group on which the models differ, or the rest. Its first item is the sequential test's.
+    """
+    order = np.lexsort((draws.of_item, cells))
+    place = np.empty(len(cells))
+    place[order] = np.arange(len(cells)) - np.searchsorted(cells[order], cells[order])
+    return (draws.of_group + place) / np.bincount(cells)[cells]

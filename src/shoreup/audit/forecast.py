@@ -7,11 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from shoreup.audit.design import SKIPPED, Comparison, Design, Sample
-from shoreup.audit.resampling import Scope, kinds
-from shoreup.audit.verdicts import Change, Verdict, focus_bar, judge_accuracy, judge_class
+from shoreup.audit.resampling import kinds
+from shoreup.audit.sequential import NewItemsTest, SequentialTest
+from shoreup.audit.verdicts import Verdict, focus_level, judge_class
 
 GROWTH = 1.4  # from one size of audit that is tried to the next
 COPIES, MOST_COPIED = (2, 3, 5, 9, 16), 30_000
+CLEAR_GAIN = (0.1, 0.0, 0.9)  # the shares of differing items on which the new model loses, ties and wins
 GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly over (0, 1)
 
 
@@ -24,64 +26,62 @@ class Need:
     enough: bool = True  # False if even that many items would not do
 
 
-@dataclass(frozen=True)
-class Outlook:
-    """What an audit could show, known before any answer."""
-
-    differing: int  # items on which the models differ
-    groups: int  # that those are in
-    need: Need  # to show a gain, if the new model is always right
+def need_for_gain(test: SequentialTest) -> Need:
+    """What it takes to show a clear gain. This is known before any answer."""
+    scores = np.full(len(test.positions), np.nan)
+    return _need_of(test, scores, np.array(CLEAR_GAIN), lambda verdict: verdict == Verdict.IMPROVED)
 
 
-def fewest_groups(n_focus: int) -> int:
-    """How many groups must change for the better, with none for the worse, before a gain is called."""
-    return math.ceil(-math.log2(focus_bar(n_focus)))
-
-
-def outlook(design: Design, column: int | None) -> Outlook:
-    """For a focus class, or with None for the accuracy over all items."""
-    comparison, bar = design.comparison, focus_bar(len(design.comparison.focus))
-    differing = comparison.before != comparison.after if column is None else comparison.differing(column)
-
-    def shows_gain(sample: Sample) -> bool:
-        changes = [judge_accuracy(sample, "all", bar)] if column is None else judge_class(sample, column, bar).values()
-        return any(change.verdict == Verdict.IMPROVED for change in changes)
-
-    need = _need(design, comparison.after, 0, shows_gain)
-    return Outlook(int(differing.sum()), len(np.unique(comparison.groups[differing])), need)
+def need_for_test(test: SequentialTest, scores: np.ndarray) -> Need:
+    """What would decide a test, if its answers went on as they have. A clear gain has a pseudo-count of 1."""
+    counts = np.array([(scores[test.sampled(scores)] == score).sum() for score in (-1, 0, 1)]) + CLEAR_GAIN
+    return _need_of(test, scores, counts / counts.sum(), lambda verdict: verdict != Verdict.TOO_FEW)
 
 
 def need_for_class(design: Design, sample: Sample, column: int, metric: str) -> Need:
     """What would settle a focus class's verdict, if the answers went on as they have."""
-    comparison, bar = design.comparison, focus_bar(len(design.comparison.focus))
+    comparison, level = design.comparison, focus_level(len(design.comparison.focus))
     labels = _filled_in(design, sample, kinds(comparison.before == column, comparison.after == column))
-    return _settle(design, sample, labels, lambda larger: judge_class(larger, column, bar)[metric])
+
+    def decides(larger: Sample) -> bool:
+        return judge_class(larger, column, level)[metric].verdict != Verdict.TOO_FEW
+
+    return _need(design, labels, len(sample.positions), decides)
 
 
-def need_for_accuracy(design: Design, sample: Sample, scope: Scope) -> Need:
-    before, after, focus = design.comparison.before, design.comparison.after, design.comparison.focus
-    labels = _filled_in(design, sample, 2 * kinds(np.isin(before, focus), np.isin(after, focus)) + (before != after))
-    return _settle(design, sample, labels, lambda larger: judge_accuracy(larger, scope, focus_bar(len(focus))))
+def _need_of(test: SequentialTest, scores: np.ndarray, shares: np.ndarray, done: Callable[[Verdict], bool]) -> Need:
+    def made_up(n: int) -> np.ndarray:
+        return np.searchsorted(np.cumsum(shares)[:-1], (0.5 + GOLDEN * np.arange(n)) % 1) - 1.0
 
-
-def _settle(design: Design, sample: Sample, labels: np.ndarray, judge: Callable[[Sample], Change]) -> Need:
-    return _need(design, labels, len(sample.positions), lambda larger: judge(larger).verdict != Verdict.TOO_FEW)
+    missing, filled, n = np.flatnonzero(np.isnan(scores)), scores.copy(), 0
+    while n < len(missing):
+        n = min(max(math.ceil(GROWTH * n), 10), len(missing))
+        filled[missing[:n]] = made_up(n)
+        if done(test.verdict(filled)):
+            return Need(n, 0)
+    if not isinstance(test, NewItemsTest):
+        return Need(0, len(test.comparison), enough=False)
+    for copies in COPIES:
+        enough = done(test.repeated(copies).verdict(np.append(filled, made_up((copies - 1) * len(filled)))))
+        if enough or copies * len(test.comparison) > MOST_COPIED:
+            break
+    return Need(0, about((copies - 1) * len(test.comparison)), enough)
 
 
 def _need(design: Design, labels: np.ndarray, answered: int, decides: Callable[[Sample], bool]) -> Need:
     """Try ever more answers, and then ever more copies of the items, all of them answered."""
     size, comparison = answered, design.comparison
     while size < len(labels):
-        size = min(max(_about(GROWTH * size), 20, design.inherited), len(labels))
+        size = min(max(about(GROWTH * size), 20, design.inherited), len(labels))
         if decides(design.sample(labels[design.order[:size]])):
-            return Need(min(_about(size - answered), len(labels) - answered), 0)
+            return Need(min(about(size - answered), len(labels) - answered), 0)
     for copies in COPIES:
         before, after, copied = (np.tile(array, copies) for array in (comparison.before, comparison.after, labels))
         groups = (comparison.groups + (comparison.groups.max() + 1) * np.arange(copies)[:, None]).ravel()
         enough = decides(Sample.census(Comparison(before, after, groups, comparison.focus), copied))
         if enough or len(copied) > MOST_COPIED:
             break
-    return Need(0, _about(len(copied) - len(labels)), enough)
+    return Need(0, about(len(copied) - len(labels)), enough)
 
 
 def _filled_in(design: Design, sample: Sample, strata: np.ndarray) -> np.ndarray:
@@ -104,7 +104,7 @@ def _filled_in(design: Design, sample: Sample, strata: np.ndarray) -> np.ndarray
     return labels
 
 
-def _about(number: float) -> int:
+def about(number: float) -> int:
     """Round up to tens, and to two digits at most."""
     step = 10 ** max(1, int(math.log10(max(number, 1))) - 1)
     return step * math.ceil(number / step)

@@ -10,13 +10,10 @@ this gives the intervals of Clopper and Pearson.
 
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal
 
 import numpy as np
 
-from shoreup.audit.design import SKIPPED, Sample
-
-Scope = Literal["focus", "others", "all"]  # of an accuracy: which true classes its items have
+from shoreup.audit.design import SKIPPED, Sample, Scope
 
 BOTH, GAINED, LOST, NEITHER = range(4)  # by which models put an item in the class
 BUCKETS = 256  # more groups than this share multipliers, which leaves the spread of a ratio as it is
@@ -100,11 +97,12 @@ def class_tally(sample: Sample, column: int) -> Tally:
 
 def accuracy_tally(sample: Sample, scope: Scope) -> Tally:
     """Every item in the scope is a member, and a model claims those that it gets right."""
-    before, after = sample.comparison.before, sample.comparison.after
-    kind = kinds(before[sample.positions] == sample.labels, after[sample.positions] == sample.labels)
+    comparison = sample.comparison
+    before, after, truth = (comparison.within(scope, c) for c in (comparison.before, comparison.after, sample.labels))
+    kind = kinds(before[sample.positions] == truth, after[sample.positions] == truth)
 
     def inside(classes: np.ndarray) -> np.ndarray:
-        return (np.isin(classes, sample.comparison.focus) == (scope == "focus")) | (scope == "all")
+        return ~np.isin(classes, comparison.focus) | (scope != "others")
 
     member, nothing = inside(sample.labels) & (sample.labels != SKIPPED), np.empty(0, dtype=np.int64)
     table = _table(sample, member, kind, member[None], nothing, nothing)

@@ -1,7 +1,8 @@
 """Whether more answers about a class are likely to help.
 
 Each batch is a test of the model that picked it, which had not seen its answers. A model learns from the answers that
-it got wrong, and one such answer matters less the more members of the class it has been shown.
+it got wrong, and one such answer matters less the more members of the class it has been shown. A model
+that is wrong about as often as a coin has more to learn, however many it has seen.
 """
 
 from collections.abc import Sequence
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 
 RECENT = 30  # answers; whole batches are taken, from the latest back, until there are this many
 WORTHWHILE = 0.2  # mistakes in 100 answers, for each member found so far
+ALWAYS_WORTHWHILE = 40  # mistakes in 100 answers
 GIVE_UP = 300  # answers without one member
 
 
@@ -48,6 +50,6 @@ def _weigh(trials: Sequence[Trial]) -> tuple[bool, str]:
     if not mistakes:
         return False, f"The model foresaw all of the last {answers:,} answers."
     seen = f"The model got {mistakes:,} of the last {answers:,} answers wrong"
-    if 100 * mistakes / answers > WORTHWHILE * members:
+    if (rate := 100 * mistakes / answers) > WORTHWHILE * members or rate >= ALWAYS_WORTHWHILE:
         return True, f"{seen}, so it is still learning."
     return False, f"{seen}, which adds little to the {members:,} members found."

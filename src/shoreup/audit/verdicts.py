@@ -1,20 +1,23 @@
-"""From a sample to figures with intervals, and verdicts."""
+"""From a sample to figures with intervals, and the verdicts on single classes.
+
+A verdict is read off the interval of its change. One that clears zero is first widened for the number of tests.
+"""
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
 
-from shoreup.audit.design import Sample
-from shoreup.audit.resampling import AS_SEEN, Counts, Scope, Tally, accuracy_tally, class_tally, multipliers
+from shoreup.audit.design import Sample, Scope
+from shoreup.audit.resampling import AS_SEEN, Counts, Tally, accuracy_tally, class_tally, multipliers
 
 CLASS_MARGIN = 0.05  # a change within this is no real change
 ACCURACY_MARGIN = 0.02
 WIDEST = 0.5  # a figure whose interval is wider than this gets no single value
 
-FALSE_VERDICTS = 0.05  # the share of audits that may hold any false "improved" or "harmed"
+FALSE_VERDICTS = 0.05  # the share of audits that may hold any false "improved" or "harmed" among these
 FOCUS_PART = 0.75  # of that, for the focus classes and the accuracies; the rest is for the other classes
-LOOKS = 1.5  # each bar is this much stricter again, for users who top up and look again
+LOOKS = 1.5  # each significance level is this much stricter again, for users who top up and look again
 FEWEST_DIFFERING = 8  # groups that another class needs before it takes a part of FALSE_VERDICTS
 
 INTERVAL_DRAWS, VERDICT_DRAWS = 2_000, 20_000
@@ -30,8 +33,6 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True)
 class Interval:
-    """A 95% interval for new items."""
-
     value: float | None  # None if there are too few answers to name one
     low: float
     high: float
@@ -52,29 +53,36 @@ class Change:
 @dataclass(frozen=True)
 class Judgement:
     classes: dict[int, dict[str, Change]]  # by class, then by metric
-    accuracies: dict[Scope, Change]  # one focus class alone has its recall, and no accuracy
+    accuracies: dict[Scope, Change]
+
+
+def verdict_of(change: Interval, margin: float) -> Verdict:
+    if change.low > 0:
+        return Verdict.IMPROVED
+    if change.high < 0:
+        return Verdict.HARMED
+    return Verdict.SAME if -margin < change.low and change.high < margin else Verdict.TOO_FEW
 
 
 def judge(sample: Sample) -> Judgement:
     """Compare the models on every class that either predicts or an answer names."""
-    comparison, bar = sample.comparison, focus_bar(len(sample.comparison.focus))
-    seen = np.unique(np.concatenate([comparison.before, comparison.after, sample.labels]))
-    others = [column for column in seen.tolist() if column >= 0 and column not in comparison.focus]
-    # Which classes are put to the test depends on the predictions alone, never on the answers.
-    tested = {column for column in others if _differing_groups(sample, column) >= FEWEST_DIFFERING}
-    other_bar = _bar(1 - FOCUS_PART, 2 * max(len(tested), len(comparison.focus) + 1))
-    classes = {column: judge_class(sample, column, bar) for column in comparison.focus}
-    classes |= {column: judge_class(sample, column, other_bar * (column in tested)) for column in others}
-    return Judgement(classes, {scope: judge_accuracy(sample, scope, bar) for scope in _scopes(len(comparison.focus))})
+    focus, others = sample.comparison.focus, _others(sample)
+    # How many tests share the significance level depends on the predictions alone, never on the answers.
+    tested = sum(_differing_groups(sample, column) >= FEWEST_DIFFERING for column in others)
+    level = _level(1 - FOCUS_PART * bool(focus), 2 * max(tested, len(focus) + 1))
+    classes = {column: judge_class(sample, column, focus_level(len(focus))) for column in focus}
+    classes |= {column: judge_class(sample, column, level) for column in others}
+    return Judgement(classes, judge_accuracies(sample))
 
 
-def focus_bar(n_focus: int) -> float:
-    """The tail probability under which a change of a focus class, or of an accuracy, is called."""
-    return _bar(FOCUS_PART, 2 * n_focus + len(_scopes(n_focus)))
+def focus_level(n_focus: int) -> float:
+    """The one-sided significance level of a change of a focus class, or of an accuracy."""
+    return _level(FOCUS_PART, 2 * n_focus + 2 + (n_focus > 1))
 
 
-def judge_class(sample: Sample, column: int, bar: float) -> dict[str, Change]:
-    changes = _changes(class_tally(sample, column), ("precision", "recall", "f1"), CLASS_MARGIN, bar)
+def judge_class(sample: Sample, column: int, level: float | None) -> dict[str, Change]:
+    """With no significance level, the changes have plain 95% intervals and no verdicts."""
+    changes = _changes(class_tally(sample, column), ("precision", "recall", "f1"), CLASS_MARGIN, level)
     before, after = column in sample.comparison.before, column in sample.comparison.after
     if not (before and after):
         seen = changes["precision"]
@@ -89,15 +97,20 @@ def judge_class(sample: Sample, column: int, bar: float) -> dict[str, Change]:
     return changes
 
 
-def judge_accuracy(sample: Sample, scope: Scope, bar: float) -> Change:
-    return _changes(accuracy_tally(sample, scope), ("accuracy",), ACCURACY_MARGIN, bar)["accuracy"]
+def judge_accuracies(sample: Sample) -> dict[Scope, Change]:
+    """That of the main question comes first."""
+    comparison, level = sample.comparison, focus_level(len(sample.comparison.focus))
+    scopes: list[Scope] = ["focus", "all", "others"] if comparison.scope == "focus" else ["all"]
+    tallies = {scope: accuracy_tally(sample, scope) for scope in scopes}
+    return {scope: _changes(t, ("accuracy",), ACCURACY_MARGIN, level)["accuracy"] for scope, t in tallies.items()}
 
 
-def _scopes(n_focus: int) -> list[Scope]:
-    return ["focus", "others", "all"] if n_focus > 1 else ["others", "all"]
+def _others(sample: Sample) -> list[int]:
+    seen = np.unique(np.concatenate([sample.comparison.before, sample.comparison.after, sample.labels]))
+    return [column for column in seen.tolist() if column >= 0 and column not in sample.comparison.focus]
 
 
-def _bar(part: float, tests: int) -> float:
+def _level(part: float, tests: int) -> float:
     return FALSE_VERDICTS * part / (2 * tests * LOOKS)
 
 
@@ -106,21 +119,31 @@ def _differing_groups(sample: Sample, column: int) -> int:
     return len(np.unique(sample.comparison.groups[differing]))
 
 
-def _changes(tally: Tally, metrics: tuple[str, ...], margin: float, bar: float) -> dict[str, Change]:
+def _changes(tally: Tally, metrics: tuple[str, ...], margin: float, level: float | None) -> dict[str, Change]:
     cases = tally.counts(AS_SEEN)
     seen = Counts(cases.members.mean(axis=1), cases.others.mean(axis=1))
     drawn = tally.counts(multipliers(INTERVAL_DRAWS, 0.5))
     changes = {}
     for metric in metrics:
-        values, draws = _with_change(*seen.metric(metric)), _with_change(*drawn.metric(metric))
-        tail = round(0.025 * INTERVAL_DRAWS)
-        lows, highs = np.sort(draws.min(axis=1))[:, tail], np.sort(draws.max(axis=1))[:, -1 - tail]
-        before, after, change = map(Interval, values[:, 0].tolist(), lows.tolist(), highs.tolist())
-        verdict = None if metric == "f1" else _verdict(tally, metric, change, margin, bar)
+        values, draws = _with_change(*seen.metric(metric))[:, 0], _with_change(*drawn.metric(metric))
+        before, after, change = (_interval(*pair, 0.025) for pair in zip(values, draws, strict=True))
+        verdict = None
+        if level and metric != "f1":
+            if change.low > 0 or change.high < 0:
+                old, new = tally.counts(multipliers(VERDICT_DRAWS, 1.0)).metric(metric)
+                change = _interval(values[2], new - old, level)
+            verdict = verdict_of(change, margin)
         if verdict not in (Verdict.IMPROVED, Verdict.HARMED):
             change = _modest(change)
         changes[metric] = Change(metric, _modest(before), _modest(after), change, verdict, margin)
     return changes
+
+
+def _interval(value: float, draws: np.ndarray, level: float) -> Interval:
+    """`draws` are (cases, draws), and the interval reaches to the most extreme case."""
+    tail = int(level * draws.shape[1])
+    low, high = np.partition(draws.min(axis=0), tail)[tail], -np.partition(-draws.max(axis=0), tail)[tail]
+    return Interval(float(value), float(low), float(high))
 
 
 def _with_change(before: np.ndarray, after: np.ndarray) -> np.ndarray:
@@ -129,15 +152,3 @@ def _with_change(before: np.ndarray, after: np.ndarray) -> np.ndarray:
 
 def _modest(interval: Interval) -> Interval:
     return interval if interval.high - interval.low <= WIDEST else replace(interval, value=None)
-
-
-def _verdict(tally: Tally, metric: str, change: Interval, margin: float, bar: float) -> Verdict:
-    if -margin < change.low and change.high < margin:
-        return Verdict.SAME
-    if change.low <= 0 <= change.high or not bar:
-        return Verdict.TOO_FEW
-    sign = 1 if change.low > 0 else -1
-    before, after = tally.counts(multipliers(VERDICT_DRAWS, 1.0)).metric(metric)
-    if ((sign * (after - before)).min(axis=0) <= 0).mean() > bar:
-        return Verdict.TOO_FEW
-    return Verdict.IMPROVED if sign > 0 else Verdict.HARMED

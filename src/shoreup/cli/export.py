@@ -32,7 +32,8 @@ from shoreup.errors import counted
     flag_value=-1,
     help="Write the model of the latest audit, or of audit N, in place of the present one.",
 )
-def export(folder: Path, out: Path, audited: int | None) -> None:
+@click.option("--allow-harm", is_flag=True, help="Write the model even if an audit found it harmed.")
+def export(folder: Path, out: Path, audited: int | None, allow_harm: bool) -> None:
     """Write the model to a folder of arrays and JSON.
 
     It predicts on a machine that has neither the project nor the data.
@@ -40,15 +41,16 @@ def export(folder: Path, out: Path, audited: int | None) -> None:
     project = open_project(folder)
     now, settings = project.status(), project.target.settings
     if audited is None:
-        project.export(out)
-        answers = now.answers
+        version = project.export(out, allow_harm=allow_harm)
     else:
-        answers = project.export_audited(out, None if audited == -1 else audited)
+        project.export_audited(out, number := None if audited == -1 else audited, allow_harm=allow_harm)
+        version = project.audits()[(number or 0) - 1].model
     warn(now.notes)
-    which = "model" if audited is None else "audited model"
-    say(f"Wrote the {which} to {out}. It has learned from {counted(answers, 'answer')}.")
+    say(f"Wrote the {'model' if audited is None else 'audited model'} {version} to {out}.")
     if audited is None and project.audit_is_current() is False:
         say("The audit's verdicts are about an earlier model, not this one. --audited writes that one.")
+        if project.audits()[-1].harmed:
+            warn(["That model was harmed, and nothing shows yet that this one is better. Audit it before you use it."])
     needs = ["--predictions", "FILE"] if settings.own_model else []
     needs += ["--features", "FILE"] * len(settings.encoders) if settings.own_features else []
     next_step("use it", "predict", out, "PATH", *needs, "--out", "predictions.csv")
@@ -88,6 +90,7 @@ def predict(
     with progress_bars() as progress:
         chunks = exported.predict(given, progress, cache)
         problems = write_predictions(out, chunks, exported.classes if every_class else ())
-    say(f"Wrote {counted(len(given) - len(problems), 'prediction')} to {out}.")
+    by = f" of the model {exported.version}" if exported.version else ""
+    say(f"Wrote {counted(len(given) - len(problems), 'prediction')}{by} to {out}.")
     list_set_aside(problems, "their rows have no label")
     say(f"Next, open {out}, or use the model in Python: shoreup.load({str(model)!r})")

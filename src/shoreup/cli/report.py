@@ -61,11 +61,8 @@ def report(
         return
     summarise(made)
     say(f"Wrote {out}.")
-    lines = made.main.measurement.lines if made.main else []
-    if made.main is None or (made.main is made.facts.audit and any(line.need and line.need.answers for line in lines)):
-        next_step("settle more" if made.main else "measure this model", "audit", folder)
-    else:
-        next_step("write out the model", "export", folder, "--out", "model")
+    step = made.facts.next_step
+    next_step(step.purpose, *(folder if word == "DIR" else word for word in step.command))
 
 
 def summarise(made: "Report") -> None:
@@ -84,14 +81,27 @@ def summarise(made: "Report") -> None:
                 line.metric,
                 *map(wording.level, (line.before, line.after)),
                 wording.change_range(line),
-                line.verdict,
+                line.verdict or "",
                 wording.need(line.need),
             ]
             for line in made.main.measurement.lines
-            if line.verdict == "harmed" or (line.verdict and line.part != "other")
+            if line.verdict == "harmed" or (line.metric != "f1" and line.part != "other")
         ]
-        header = ["", "", "Before", "After", "Change (95%)", "Verdict", "To settle it"]
+        header = ["", "", "Before", "After", "Change", "Verdict", "To settle it"]
         width = 6 + any(row[-1] for row in rows)
-        say(f"Before is {made.facts.before}.\n")
+        measured = made.main.measurement
+        if made.verdict:
+            say(wording.claim(measured.claim, measured.items))
+        say(f"Before is {made.facts.before}, {measured.against}. After is {measured.model}.\n")
         print_table(header[:width], [row[:width] for row in rows], header[2:5])
+        say()
+    if doubts := made.facts.doubts:
+        rows = [[doubt.id, doubt.said, wording.percent(doubt.belief)] for doubt in doubts]
+        print_table(["Doubtful item", "Answer", "Belief"], rows, ["Belief"])
+        say()
+    if len(made.facts.audits) > 1 or made.facts.earlier_audit:
+        rows = [
+            [str(m.number), str(m.model), str(m.against), wording.frame(m), m.verdict or ""] for m in made.facts.audits
+        ]
+        print_table(["Audit", "Model", "Against", "Items", "Verdict"], rows)
         say()

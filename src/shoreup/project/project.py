@@ -1,5 +1,6 @@
 """The loop of `Learner`, on disk."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -7,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
-from shoreup.audit import Advice, opening, stored
+from shoreup.audit import Advice, opening, stored, versions
 from shoreup.audit.advice import advice
+from shoreup.audit.aims import AimCost, CostlyAim, aim_cost
 from shoreup.dataset import adding, relinking
 from shoreup.dataset.creation import Creation
 from shoreup.dataset.encoding import Progress, silent
@@ -22,10 +24,11 @@ from shoreup.learner.classes import Classes
 from shoreup.limits import MAX_NAME_CHARACTERS
 from shoreup.models import check_model
 from shoreup.readers import Columns
-from shoreup.report import Measurement, Report, audits, wording
+from shoreup.report import Measurement, Report, audits, exporting, steps, wording
+from shoreup.report.facts import NextStep
 from shoreup.report.gathering import gather
 from shoreup.report.labelled import read_labelled
-from shoreup.serving import Export
+from shoreup.serving.version import Version
 from shoreup.store import Database, Event, Purpose, Reply, SetAside
 from shoreup.store.migration import upgrade
 from shoreup.strategies import find_strategy
@@ -161,16 +164,28 @@ class Project:
     def model(self) -> "Model":
         return self.learner().model
 
-    def export(self, out: str | Path) -> None:
-        """Write the present model to a folder that `shoreup.load` and `shoreup predict` take."""
-        Export(self.learner().predictor, self.target.encoders).save(out)
+    def version(self) -> Version:
+        """The present model's id, date and number of answers. Nothing is fitted."""
+        return versions.version(self._history)
 
-    def aim(self, name: str, *, recall: float | None = None, precision: float | None = None) -> None:
+    def export(self, out: str | Path, *, allow_harm: bool = False) -> Version:
+        """Write the present model to a folder that `shoreup.load` and `shoreup predict` take.
+
+        A model that an audit found harmed is refused, unless you `allow_harm`.
+        """
+        return exporting.present(self._history, out, allow_harm)
+
+    def aim_cost(self, name: str, *, recall: float | None = None, precision: float | None = None) -> AimCost:
+        """What `aim` would be expected to do to the accuracy. Nothing is changed."""
+        return aim_cost(self._history, self.find_class(name), recall, precision)
+
+    def aim(self, name: str, *, recall: float | None = None, precision: float | None = None) -> AimCost:
         """Set a class's threshold for a recall or a precision. With neither, go back to the default."""
-        name = self.find_class(name)
-        aim = {key: value for key, value in {"recall": recall, "precision": precision}.items() if value is not None}
-        self.learner().aim(name, **aim)  # so that an aim that would be refused is never stored
-        self.ledger.decide("aim", name, aim)
+        cost = self.aim_cost(name, recall=recall, precision=precision)  # an aim that it refuses is never stored
+        if cost.is_high:
+            warnings.warn(str(cost), CostlyAim, stacklevel=2)
+        self.ledger.decide("aim", cost.name, cost.aim)
+        return cost
 
     def add_class(self, name: str) -> None:
         """Add a class that turned up in the target. It is predicted once answers have shown it."""
@@ -297,19 +312,23 @@ class Project:
         focus: str | Iterable[str] | None = None,
         *,
         added: bool | None = None,
+        pool: bool | None = None,
+        against: str | Path | None = None,
+        more: bool = False,
         out: str | Path | None = None,
     ) -> OpenBatch:
         """Open an audit of the present model, or top it up, to n open questions. Answer them from the top down.
 
-        `focus` is by default the classes that were asked about. With `added`, the audit covers only the reserved
-        items of the latest `add`. A top-up keeps both as they were, unless they are given. The batch's notes say
-        what the audit can decide.
+        The arguments are the options of `shoreup audit`, and `focus=[]` is `--no-focus`. A top-up keeps them as they
+        were, unless they are given. Once the audit is decided it has no questions, unless you want `more`. The batch's
+        notes say what it can decide.
         """
-        names = self._find_focus(focus)
+        request = opening.Request(n, None if focus is None else self._find_focus(focus), added, pool, against, more)
         self._check_the_way(out)
-        audit, batch = opening.top_up(self._history, n, names, added)
-        steps = self.write_questions(out, batch.questions) if out is not None and batch.questions else []
-        return replace(batch, notes=audits.forecast(self._history, audit, batch.focus) + batch.notes + steps)
+        audit, batch = opening.top_up(self._history, request)
+        written = self.write_questions(out, batch.questions) if out is not None and batch.questions else []
+        forecast = audits.forecast(self._history, audit, batch.focus, len(batch.questions))
+        return replace(batch, notes=forecast + batch.notes + written)
 
     def audit_reach(self) -> str | None:
         """What an audit can decide, in a sentence, if the reserve is small."""
@@ -322,22 +341,31 @@ class Project:
     def audit_is_current(self) -> bool | None:
         """Whether the latest audit is about the present model. None if there is no audit."""
         audit = stored.latest(self.path)
-        return None if audit is None else self._history.is_present(audit.foundation, audit.event)
+        return None if audit is None else versions.of_audit(self._history, audit)[1].id == self.version().id
 
-    def verdicts(self) -> Measurement | None:
-        """What the latest audit shows. Unless `.current`, it is about an earlier model than the present one."""
-        audit = stored.latest(self.path)
+    def audit_is_decided(self) -> bool:
+        """Whether the present model has an audit that needs no more answers. It is quick enough to ask after each."""
+        audit, said = stored.latest(self.path), stored.said(self.ledger, self.classes)
+        return bool(audit and self.audit_is_current() and audit.standing(said).decided)
+
+    def verdicts(self, number: int | None = None) -> Measurement | None:
+        """What the latest audit shows, or an earlier one. Unless `.current`, the model has changed since."""
+        audit = stored.latest(self.path) if number is None else stored.find(self.path, number)
         return None if audit is None else audits.measure(self._history, audit)[1]
 
-    def export_audited(self, out: str | Path, number: int | None = None) -> int:
+    def audits(self) -> list[Measurement]:
+        """Every audit, oldest first: its two models, its items, and its verdicts on accuracy."""
+        return audits.listing(self._history)
+
+    def next_step(self) -> NextStep:
+        """What follows from the latest audit."""
+        audit = stored.latest(self.path)
+        found = audits.measure(self._history, audit, classes_too=False)[1] if audit else None
+        return steps.next_step(self._history, found)
+
+    def export_audited(self, out: str | Path, number: int | None = None, *, allow_harm: bool = False) -> int:
         """Write the model of the latest audit, or of an earlier one, as it was. Return how many answers it had."""
-        if not (count := stored.count(self.path)):
-            raise ShoreupError("No model has been audited yet. Start with: shoreup audit DIR")
-        if number is not None and not 1 <= number <= count:
-            raise ShoreupError(f"There is no audit {number}. Choose one from 1 to {count}.")
-        audit = stored.Audit.load(self.path, number or count)
-        Export(audit.predictor, self.target.encoders).save(out)
-        return self._history.answers_at(audit.event)
+        return exporting.audited(self._history, out, number, allow_harm).answers or 0
 
     def report(
         self, labelled: Any = None, *, predictions: Any = None, features: Any = None, progress: Progress = silent

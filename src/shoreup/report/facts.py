@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from shoreup.audit import Advice, Change, Interval, Need
+from shoreup.audit import Advice, Change, Interval, Need, Verdict
+from shoreup.serving.version import Version
+
+NEW_ITEMS, THESE_ITEMS = "new items", "the items that you have"  # what a verdict is a claim about
+SCOPES = {"focus": "Focus classes together", "others": "All other classes", "all": "All items"}
 
 
 @dataclass(frozen=True)
@@ -54,17 +58,47 @@ class Point:
 
 @dataclass(frozen=True)
 class Measurement:
-    """A model against "before", on labels that neither was trained on."""
+    """A model against another, on labels that neither was trained on."""
 
     current: bool  # False if the project's model has changed since
+    model: Version
+    against: Version
     trained_on: int  # answers
+    focus: list[str]
+    claim: str
     items: int  # that the labelled ones stand for
     groups: int
-    answers: int  # that count
-    lines: list[Finding]
+    answers: int
+    lines: list[Finding] = field(default_factory=list)  # the first is the main question's
+    verdict: str | None = None  # of the main question; None with no answers, or if the models predict the same
+    decided: bool = False  # whether that, and the question of harm, need no more answers
+    number: int | None = None  # of the audit
+    added: bool = False  # whether it covers only the items of an `add`
     skipped: int = 0
     open: int = 0  # questions
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def harmed(self) -> list[Finding]:
+        """The main question and the accuracy on all items, where those found harm."""
+        totals = [line for line in self.lines if line.part == "together" and line.name != SCOPES["others"]]
+        return [line for line in reversed(totals) if line.verdict == Verdict.HARMED]
+
+
+@dataclass(frozen=True)
+class NextStep:
+    kind: str  # query, audit, answer, pool, add, review, aim or export
+    purpose: str
+    command: list[str]  # what follows `shoreup`, with DIR for the project
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A training answer that a model which was not told it finds hard to believe."""
+
+    id: str
+    said: str
+    belief: float
 
 
 @dataclass(frozen=True)
@@ -99,7 +133,10 @@ class Spent:
 @dataclass(frozen=True)
 class Facts:
     project: str
-    before: str  # which model that is, in words
+    model: Version  # the present one
+    before: str  # what it is compared with, in words
+    next_step: NextStep
+    doubts: list[Doubt]  # only where the next step is to review them
     answers: int
     skipped: int
     batches: int
@@ -110,6 +147,7 @@ class Facts:
     estimates: list[Estimate]
     audit: Evaluation | None  # of the present model
     earlier_audit: Evaluation | None  # the latest audit, if the model has changed since
+    audits: list[Measurement]  # all, oldest first, without their single classes
     labelled: Evaluation | None  # on the user's labelled items that could never have been asked about
     leftovers: Measurement | None  # on the user's labelled items that selection passed over; it has no verdicts
     notes: list[str]

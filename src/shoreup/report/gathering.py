@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shoreup.audit import Sample, stored
+from shoreup.audit import Draws, NewItemsTest, Sample, Standing, plan, stored, versions
 from shoreup.audit.advice import advice
 from shoreup.audit.held_out import HeldOut
 from shoreup.audit.opening import focus_classes
@@ -14,14 +14,28 @@ from shoreup.dataset.stored import Item
 from shoreup.labels.status import status
 from shoreup.models.answers import NONE_LABEL
 from shoreup.report import audits, measuring
-from shoreup.report.facts import Estimate, Evaluation, Example, Facts, Measurement, Point, Spent
+from shoreup.report.facts import (
+    NEW_ITEMS,
+    THESE_ITEMS,
+    Doubt,
+    Estimate,
+    Evaluation,
+    Example,
+    Facts,
+    Measurement,
+    Point,
+    Spent,
+)
 from shoreup.report.labelled import Labelled
 from shoreup.report.report import Report
+from shoreup.report.steps import next_step
 from shoreup.store import ProjectSettings
 from shoreup.training import Learner
 from shoreup.training.history import History
+from shoreup.training.review import review
 
 CURVE_POINTS = 6
+DOUBTS = 10
 
 
 @dataclass(frozen=True)
@@ -37,12 +51,14 @@ def gather(history: History, labelled: Labelled | None) -> Report:
     target, audit = history.dataset, stored.latest(history.folder)
     now = status(target, history.ledger)
     steps, focus = _steps(history, now.event), focus_classes(history)
+    first = versions.version(history, 0)
     audited = scored = leftovers = None
     if audit is not None:
         sample, measurement = audits.measure(history, audit)
+        earlier: list[Step] | None
         earlier = [step for step in steps if step.event < audit.event and step.answers < measurement.trained_on]
-        if audit.foundation != history.foundation:  # the models that led up to it cannot be rebuilt
-            earlier = []
+        if measurement.against.id != first.id:  # the models between do not lead from that one to this
+            earlier = None
         held_out = HeldOut(target.views, target.index, audit.rows)
         audited = _evaluation(
             history, held_out, sample, measurement, earlier, lambda at: target.items([audit.rows[at]])[0]
@@ -56,9 +72,15 @@ def gather(history: History, labelled: Labelled | None) -> Report:
         for name, row in expected[-1].items()
         if row.seen or name in focus
     ]
+    lead = scored or (audited if is_current else None)
+    leading = lead.measurement if lead else None
+    step_ahead = next_step(history, leading)
     facts = Facts(
         project=history.folder.name,
-        before=_before(target.settings),
+        model=versions.version(history),
+        before=_before(target.settings) if not leading or leading.against.id == first.id else "the model you named",
+        next_step=step_ahead,
+        doubts=_doubts(history) if step_ahead.kind == "review" else [],
         answers=now.answers,
         skipped=now.skipped,
         batches=now.batches,
@@ -69,6 +91,7 @@ def gather(history: History, labelled: Labelled | None) -> Report:
         estimates=estimates,
         audit=audited if is_current else None,
         earlier_audit=None if is_current else audited,
+        audits=audits.listing(history),
         labelled=scored,
         leftovers=leftovers,
         notes=now.notes + (labelled.notes if labelled else []),
@@ -82,6 +105,11 @@ def _before(settings: ProjectSettings) -> str:
     return "shoreup's source model" if settings.source else "shoreup's model of the class names"
 
 
+def _doubts(history: History) -> list[Doubt]:
+    doubted = [(event, belief) for event, belief in review(history)[:DOUBTS] if belief is not None and belief < 0.5]
+    return [Doubt(e.id, e.label or f"{'not ' * (e.kind == 'no')}{e.focus}", belief) for e, belief in doubted]
+
+
 def _steps(history: History, last: int) -> list[Step]:
     """The first model, the present one, and a few of those between that picked a batch."""
     events = sorted({0, last, *(batch.after_event for batch in history.ledger.batches())})
@@ -92,22 +120,34 @@ def _steps(history: History, last: int) -> list[Step]:
 def _scored(
     history: History, labelled: Labelled, steps: Sequence[Step], focus: Sequence[int]
 ) -> tuple[Evaluation | None, Measurement | None]:
-    def measure(positions: np.ndarray) -> tuple[Sample, Measurement]:
-        design = labelled.held_out(positions).design(
-            steps[0].learner.predictor, steps[-1].learner.predictor, focus, [0]
+    def measure(positions: np.ndarray, fair: bool) -> tuple[Sample, Measurement]:
+        held_out, labels = labelled.held_out(positions), labelled.labels[positions]
+        before, after = (held_out.predict(step.learner.predictor, focus) for step in (steps[0], steps[-1]))
+        comparison, suspicion = held_out.compare(before, after, focus)
+        draws = Draws.of(np.arange(len(labels)), comparison.groups, [0])
+        tests = {s: NewItemsTest.of(comparison, s, draws, whole_groups=True) for s in comparison.tested if fair}
+        standing = Standing(plan(comparison, suspicion, draws), dict(tests), labels)
+        sample = Sample.census(comparison, labels)
+        lines = measuring.lines(standing, sample, history.classes, of_new_items=fair)
+        return sample, Measurement(
+            current=True,
+            model=versions.version(history, steps[-1].event),
+            against=versions.version(history, 0),
+            trained_on=steps[-1].answers,
+            focus=[history.classes[column] for column in focus],
+            claim=NEW_ITEMS if fair else THESE_ITEMS,
+            items=len(labels),
+            groups=int(comparison.groups.max()) + 1,
+            answers=len(labels),
+            lines=lines,
+            verdict=lines[0].verdict,
+            decided=standing.decided,
         )
-        sample = design.sample(labelled.labels[positions][design.order])
-        lines = measuring.lines(design, sample, history.classes)
-        groups = int(design.comparison.groups.max()) + 1
-        return sample, Measurement(True, steps[-1].answers, len(positions), groups, len(positions), lines)
 
-    leftovers = None
-    if len(labelled.leftovers):
-        leftovers = measure(labelled.leftovers)[1]
-        leftovers = replace(leftovers, lines=measuring.without_verdicts(leftovers.lines))
+    leftovers = measure(labelled.leftovers, fair=False)[1] if len(labelled.leftovers) else None
     if not len(fair := labelled.fair):
         return None, leftovers
-    sample, measurement = measure(fair)
+    sample, measurement = measure(fair, fair=True)
     evaluation = _evaluation(
         history,
         labelled.held_out(fair),
@@ -124,9 +164,10 @@ def _evaluation(
     held_out: HeldOut,
     sample: Sample,
     measurement: Measurement,
-    earlier: Sequence[Step],
+    earlier: Sequence[Step] | None,
     item_at: Callable[[int], Item],
 ) -> Evaluation:
+    """`earlier` holds the models that led up to the measured one. With None there are no learning curves."""
     classes, comparison = history.classes, sample.comparison
     names = [*classes, NONE_LABEL]
 
@@ -137,12 +178,13 @@ def _evaluation(
             found.append(Example(item.id, item.kind, item.shown if item.is_intact() else {}, *said))
         return found
 
-    curves: dict[str, list[Point]] = {classes[column]: [] for column in comparison.focus if measurement.answers}
-    models = [(step.answers, held_out.predict(step.learner.predictor)[0]) for step in earlier[1:] if curves]
+    drawn = comparison.focus if measurement.answers and earlier is not None else ()
+    curves: dict[str, list[Point]] = {classes[column]: [] for column in drawn}
+    models = [(step.answers, held_out.predict(step.learner.predictor)[0]) for step in (earlier or [])[1:] if curves]
     between = [(answers, replace(sample, comparison=replace(comparison, after=after))) for answers, after in models]
     for name, curve in curves.items():
-        ends = judge_class(sample, column := classes.index(name), bar=0)["f1"]
-        points = [(answers, judge_class(at_step, column, bar=0)["f1"].after) for answers, at_step in between]
+        ends = judge_class(sample, column := classes.index(name), None)["f1"]
+        points = [(answers, judge_class(at_step, column, None)["f1"].after) for answers, at_step in between]
         points = [(0, ends.before), *points, (measurement.trained_on, ends.after)]
         curve += [Point(answers, f1) for answers, f1 in points if f1]
     n_fixed, fixed = measuring.newly_right(sample, comparison.before, comparison.after)

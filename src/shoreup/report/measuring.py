@@ -6,33 +6,41 @@ from dataclasses import replace
 
 import numpy as np
 
-from shoreup.audit import SKIPPED, Design, Sample, Verdict, judge, need_for_accuracy, need_for_class
+from shoreup.audit import SKIPPED, Judgement, Sample, Standing, Verdict, judge, need_for_class
+from shoreup.audit.verdicts import judge_accuracies
 from shoreup.models.answers import NONE_LABEL
-from shoreup.report.facts import Confusion, Finding
-from shoreup.report.wording import SCOPES, describe
+from shoreup.report.facts import SCOPES, Confusion, Finding
+from shoreup.report.wording import describe
 
 CONFUSIONS = 8
 EXAMPLES = 14
 
 
-def lines(design: Design, sample: Sample, classes: Sequence[str]) -> list[Finding]:
-    comparison, findings, found = design.comparison, judge(sample), []
-    for scope, change in findings.accuracies.items():
-        need = need_for_accuracy(design, sample, scope) if change.verdict == Verdict.TOO_FEW else None
-        differing = int((comparison.before != comparison.after).sum())
-        found.append(Finding.of(SCOPES[scope], "together", change, differing, need))
-    for column, changes in findings.classes.items():
+def lines(
+    standing: Standing, sample: Sample, classes: Sequence[str], classes_too: bool = True, of_new_items: bool = True
+) -> list[Finding]:
+    """Unless the items stand for new ones, only the sequential tests give verdicts. Two equal models get none."""
+    comparison, found = sample.comparison, []
+    judged = judge(sample) if classes_too else Judgement({}, judge_accuracies(sample))
+    with_verdicts = of_new_items and bool(comparison.tested)
+    for scope, change in judged.accuracies.items():
+        need = standing.need(scope) if scope in standing.undecided else None
+        if test := standing.tests.get(scope):
+            interval = standing.changes[scope]
+            if change.change and change.change.value is not None:  # the difference of the two figures beside it
+                interval = replace(interval, value=min(max(change.change.value, interval.low), interval.high))
+            change = replace(change, change=interval, verdict=standing.verdicts[scope], margin=test.margin)
+        elif not with_verdicts:
+            change = replace(change, verdict=None)
+        found.append(Finding.of(SCOPES[scope], "together", change, int(comparison.differs(scope).sum()), need))
+    for column, changes in judged.classes.items():
         focus, differing = column in comparison.focus, int(comparison.differing(column).sum())
         for metric, change in changes.items():
+            change = change if with_verdicts else replace(change, verdict=None)
             open_ = focus and change.verdict == Verdict.TOO_FEW
-            need = need_for_class(design, sample, column, metric) if open_ else None
+            need = need_for_class(standing.design, sample, column, metric) if open_ else None
             found.append(Finding.of(classes[column], "focus" if focus else "other", change, differing, need))
     return [replace(line, text=describe(line)) for line in found]
-
-
-def without_verdicts(found: Sequence[Finding]) -> list[Finding]:
-    bare = [replace(line, verdict=None, need=None) for line in found]
-    return [replace(line, text=describe(line)) for line in bare]
 
 
 def confusions(sample: Sample, classes: Sequence[str]) -> list[Confusion]:

@@ -25,6 +25,11 @@ class Report:
         return next((evidence for evidence in found if evidence and evidence.measurement.lines), None)
 
     @property
+    def verdict(self) -> str | None:
+        """The answer to the main question about the present model, if there is one."""
+        return self.main.measurement.verdict if self.main else None
+
+    @property
     def headline(self) -> list[str]:
         if self.main:
             return wording.headline(self.main.measurement)
@@ -52,7 +57,9 @@ class Report:
             file.write(self.html())
 
     def json(self) -> dict[str, Any]:
-        return {"version": VERSION, "headline": self.headline, **asdict(self.facts)}
+        claim = self.main.measurement.claim if self.main and self.verdict else None
+        lead = {"verdict": self.verdict, "claim": claim, "headline": self.headline}
+        return {"version": VERSION, **lead, **asdict(self.facts)}
 
     def tables(self) -> dict[str, NotebookTable]:
         """The facts as flat tables. The column `source` says which labels a measured row rests on."""
@@ -64,6 +71,11 @@ class Report:
         return {
             "verdicts": NotebookTable(
                 {"source": source, **_flat(line)} for source, m in measured.items() for line in m.lines
+            ),
+            "audits": NotebookTable(
+                {"audit": m.number, "model": m.model.id, "against": m.against.id, "claim": m.claim}
+                | {"focus": ", ".join(m.focus), "items": m.items, "answers": m.answers, "verdict": m.verdict}
+                for m in facts.audits
             ),
             "curves": NotebookTable(
                 {"source": source, "name": name, "answers": point.answers, "f1": point.f1.value}

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from shoreup.audit import Interval, Need, Outlook, Verdict, fewest_groups
+from shoreup.audit import Interval, Need, Verdict
 from shoreup.audit.verdicts import ACCURACY_MARGIN, CLASS_MARGIN
 from shoreup.errors import counted
-from shoreup.report.facts import Finding, Measurement
+from shoreup.report.facts import NEW_ITEMS, SCOPES, Finding, Measurement
 
-SCOPES = {"focus": "Focus classes together", "others": "All other classes", "all": "All items"}
+CLEAR_GAIN_GROUPS = 15  # about so many groups must differ before a gain in 9 of 10 is called
 MARGINS = f"{100 * CLASS_MARGIN:.0f} points of zero for a class, or {100 * ACCURACY_MARGIN:.0f} for an accuracy"
 
 
@@ -17,8 +17,9 @@ def percent(share: float) -> str:
 
 
 def points(change: float, fine: bool = False) -> str:
-    number = round(100 * change, int(fine))
-    return f"{number:+.{int(fine)}f}" if number else "0"
+    """An end of an interval that is not 0 is never shown as 0, since a verdict may turn on it."""
+    digits = next((digits for digits in range(int(fine), 4) if round(100 * change, digits)), None)
+    return "0" if digits is None else f"{100 * change:+.{digits}f}"
 
 
 def level(interval: Interval | None) -> str:
@@ -32,7 +33,8 @@ def level_range(interval: Interval | None) -> str:
 def change(line: Finding) -> str:
     if line.change is None:
         return ""
-    return "?" if line.change.value is None else points(line.change.value, line.metric == "accuracy")
+    fine = line.metric == "accuracy"
+    return "?" if line.change.value is None else points(round(line.change.value, 2 + fine), fine)
 
 
 def change_range(line: Finding) -> str:
@@ -76,36 +78,49 @@ def listed(names: Sequence[str], most: int = 4) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
+def subject(scope: str, focus: Sequence[str]) -> str:
+    return f"on {listed(focus)}" if scope in ("focus", SCOPES["focus"]) else "on all items"
+
+
+def claim(about: str, items: int) -> str:
+    if about == NEW_ITEMS:
+        return "The verdict is a claim about new items like those held out."
+    return f"The verdict is a claim about the {items:,} items that you have and did not train on, not about new ones."
+
+
+def frame(measurement: Measurement) -> str:
+    """Which items an audit is of."""
+    which = "reserved" if measurement.claim == NEW_ITEMS else "untrained"
+    return f"{measurement.answers:,} of {measurement.items:,} {which}{', added' * measurement.added}"
+
+
 def headline(measurement: Measurement) -> list[str]:
-    """Two sentences: did it work, and was anything harmed?"""
-    lines = [line for line in measurement.lines if line.verdict]
-    if not measurement.trained_on and not any(line.differing for line in lines):
-        return ["The model has learned from no answers yet, so this shows only where it stands."]
-    focus = [line for line in lines if line.part == "focus"]
-    totals = {line.name: line for line in lines if line.part == "together"}
-    gains = _grouped([line for line in focus if line.verdict == Verdict.IMPROVED])
-    if gains:
-        worked = f"Improved: {gains}."
-    elif SCOPES["focus"] in totals and totals[SCOPES["focus"]].verdict == Verdict.IMPROVED:
-        worked = "The focus classes improved together, though no single one can be shown to."
-    elif totals[SCOPES["all"]].verdict == Verdict.IMPROVED:
-        worked = "Overall accuracy improved, though no focus class can be shown to."
-    elif any(line.verdict == Verdict.TOO_FEW for line in focus):
-        worked = "Too few to tell whether the focus classes improved."
-    else:
-        worked = "The focus classes did not improve."
+    """Two sentences: did it work, and was anything harmed? Harm comes first, unless the model is the better for it."""
+    main, lines = measurement.lines[0], measurement.lines[1:]
+    if main.verdict is None:
+        return ["The two models predict the same, so this shows only where the model stands."]
+    worked = _accuracy(main, measurement.focus)
+    if harmed := measurement.harmed:
+        return [_accuracy(harmed[0], measurement.focus), *[worked] * (harmed[0] is not main)]
     if losses := _grouped([line for line in lines if line.verdict == Verdict.HARMED]):
-        return [worked, f"Harmed: {losses}."]
-    if not harmless(others := totals[SCOPES["others"]]):
-        return [worked, "No harm was found, but it is not ruled out."]
-    gained = others.verdict == Verdict.IMPROVED
-    return [worked, f"Taken together, the other classes {'improved' if gained else 'came to no real harm'}."]
+        return [worked, f"Harmed: {losses}."][:: 1 if main.verdict == Verdict.IMPROVED else -1]
+    overall = next((line for line in lines if line.name == SCOPES["all"] and line.part == "together"), None)
+    if overall is None:
+        return [worked]
+    if overall.verdict == Verdict.IMPROVED:
+        return [worked, "Accuracy on all items improved."]
+    return [worked, f"Real harm to the accuracy on all items is {'' if harmless(overall) else 'not '}ruled out."]
 
 
-def near_misses(measurement: Measurement) -> bool:
-    """Whether a reader will see an interval that clears zero beside "too few to tell"."""
-    shown = (line.change for line in measurement.lines if line.part != "other" and line.verdict == Verdict.TOO_FEW)
-    return any(change and change.low * change.high > 0 for change in shown)
+def _accuracy(line: Finding, focus: Sequence[str]) -> str:
+    verdict, where = str(line.verdict).capitalize(), subject(line.name, focus)
+    if line.change is not None and line.verdict in (Verdict.IMPROVED, Verdict.HARMED):
+        low, high = (
+            points(end, fine=True).lstrip("+") for end in sorted(map(abs, (line.change.low, line.change.high)))
+        )
+        span = low if low == high else f"{low} to {high}"
+        return f"{verdict}: accuracy {where} {'rose' if line.change.low > 0 else 'fell'} by {span} points."
+    return f"{verdict}: accuracy {where} changed by {change_range(line)} points."
 
 
 def _grouped(lines: Sequence[Finding]) -> str:
@@ -115,25 +130,24 @@ def _grouped(lines: Sequence[Finding]) -> str:
     return "; ".join(f"{metric} of {listed(its)}" for metric, its in names.items())
 
 
-def forecast(name: str, outlook: Outlook, planned: int) -> str:
-    """`planned` is the size that the audit will have once its open questions are answered."""
-    if not outlook.differing:
-        return f"{name}: the two models agree on every item here, so no gain or harm can be shown."
-    groups = f" in {counted(outlook.groups, 'group')}" if outlook.groups < outlook.differing else ""
-    seen = f"{name}: the two models differ on {counted(outlook.differing, 'item')}{groups}."
-    if outlook.need.items:
-        return f"{seen} No number of answers can show a gain: at best that takes {need(outlook.need)}."
-    if outlook.need.answers > planned:
-        return f"{seen} {planned:,} answers cannot show a gain: at best that takes about {outlook.need.answers:,}."
-    return f"{seen} {planned:,} answers can show a gain, if it is a clear one."
+def forecast(differing: int, at_best: Need, from_here: Need, asked: int) -> str:
+    """What a clear gain takes, what the answers so far suggest, and how many questions are open."""
+    seen = f"The two models differ about this on {counted(differing, 'item')}."
+    if at_best.items or from_here.items:
+        return (
+            f"{seen} That is likely too few to decide it, which takes {need(at_best if at_best.items else from_here)}."
+        )
+    if from_here.answers > asked:
+        return f"{seen} {asked:,} answers are likely too few to decide it: that takes about {from_here.answers:,}."
+    return f"{seen} {asked:,} answers can show a gain, if it is a clear one."
 
 
 def reach(groups: int) -> str | None:
     """What a small reserve can decide, before any model has been taught."""
-    overall = fewest_groups(n_focus=3) / max(groups, 1)
-    if not groups or overall / 0.2 <= 0.03:
+    if not groups or (gain := CLEAR_GAIN_GROUPS / groups) <= 0.02:
         return None
-    shown = "only very large gains"
-    if overall <= 0.1:
-        shown = f"gains from {100 * overall:.1f} points overall, or 20 points in a class of {overall / 0.2:.0%} or more"
-    return f"With {counted(groups, 'group')}, an audit can show {shown}. To see finer ones, raise --reserve."
+    shown = f"gains from about {100 * gain:.0f} points" if gain <= 0.2 else "only very large gains"
+    return (
+        f"With {counted(groups, 'group')}, an audit can show {shown} for new items. "
+        "Finer ones take a larger --reserve, or are shown for the items that you have."
+    )

@@ -1,7 +1,7 @@
 """The exported model: a predictor and its encoders, which predict with no project and no source."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from shoreup.errors import ShoreupError
 from shoreup.models.answers import NONE_LABEL
 from shoreup.models.predictor import ClassName, Predictor, name_array
 from shoreup.readers import Items
+from shoreup.serving.version import Version
 from shoreup.store.trees import load_with_attached, save_tree
 
 
@@ -42,18 +43,21 @@ def sorted_columns(classes: Sequence[ClassName]) -> list[int]:
 class Export:
     predictor: Predictor
     encoders: Encoders
+    version: Version | None = None  # if a project exported it
 
     @classmethod
     def load(cls, path: str | Path) -> "Export":
         predictor, about, files = load_with_attached(Path(path).expanduser(), "model")
         specs = about.get("encoders") or {"features": about["encoder"]}  # format 1 has one view
-        return cls(predictor, Encoders.restore(specs, about["columns"], files))
+        version = Version(**about["version"]) if about.get("version") else None
+        return cls(predictor, Encoders.restore(specs, about["columns"], files), version)
 
     def save(self, path: str | Path) -> None:
         folder = Path(path).expanduser()
         if folder.is_file():
             raise ShoreupError(f"{folder} is a file, and a model is a folder. Choose another name.")
-        save_tree(folder, "model", self.predictor, self.encoders.describe)
+        about = {"version": self.version and asdict(self.version)}
+        save_tree(folder, "model", self.predictor, lambda files: self.encoders.describe(files) | about)
 
     @cached_property
     def classes(self) -> tuple[ClassName, ...]:

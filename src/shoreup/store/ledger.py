@@ -39,6 +39,10 @@ class Ledger:
         )
         return found[0][0] if found else 0
 
+    def time_of(self, event: int) -> str:
+        """In UTC, or "" if there is no such event."""
+        return "".join(time for (time,) in self.database.rows("SELECT time FROM events WHERE number = ?", [event]))
+
     def batches(self, purpose: Purpose = "train") -> list[BatchRecord]:
         rows = self.database.rows("SELECT number, after_event, focus, time FROM batches WHERE purpose = ?", [purpose])
         return [BatchRecord(n, purpose, after, tuple(json.loads(focus)), time) for n, after, focus, time in rows]

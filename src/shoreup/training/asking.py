@@ -72,8 +72,9 @@ def _pick(history: History, request: Request, kept: list[int]) -> tuple[list[Dra
     learner, target = history.learner(), history.dataset
     focus = request.focus or (learner.weakest() if request.yes_no else None)
     changed: list[Item] = []
+    audited = [question.row for question in history.ledger.asked("audit") if target.trainable(question.row)]
     for _ in range(_ATTEMPTS):
-        passed_over = np.array(kept + [item.row for item in changed], np.int64)
+        passed_over = np.array(kept + audited + [item.row for item in changed], np.int64)
         batch = learner.query(request.n - len(kept), focus, exclude=passed_over)
         items = target.items(batch.indices)
         intact = [item.is_intact() for item in items]

@@ -63,17 +63,6 @@ class History:
                 self._latest = dataset, event, learner
             return copy.deepcopy(learner)
 
-    def is_present(self, foundation: str | None, event: int) -> bool:
-        """Whether an earlier model is still the present one. A skip, or a class with no answer, changes nothing."""
-
-        def taught(at: int | None) -> object:
-            answers = {(e.row, e.kind, e.label, e.focus, e.batch) for e in current(self.ledger.standing("train", at))}
-            return answers, {name: aim for name, aim in self.ledger.decisions("aim", at).items() if aim}
-
-        if foundation is None or foundation != self.foundation:
-            return False
-        return self.ledger.last_training_event() == event or taught(event) == taught(None)
-
     def answers_at(self, event: int) -> int:
         return len(current(self.ledger.standing("train", event)))
 

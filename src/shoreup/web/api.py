@@ -105,13 +105,18 @@ def _audits(routes: Blueprint, project: Project) -> None:
         return {
             "questions": list(map(shapes.question, project.audit_questions())),
             "verdicts": verdicts and shapes.verdicts(verdicts),
+            "next": asdict(project.next_step()),
         }
+
+    @routes.get("/audit/decided")
+    def decided() -> Json:
+        return {"decided": project.audit_is_decided()}
 
     @routes.post("/audit")
     def draw() -> Json:
         asked = body()
-        added = None if asked.get("added") is None else field(asked, "added", bool)
-        batch = project.audit(field(asked, "n", int), added=added)
+        added, pool, more = (None if asked.get(k) is None else field(asked, k, bool) for k in ("added", "pool", "more"))
+        batch = project.audit(field(asked, "n", int), added=added, pool=pool, more=bool(more))
         return _batch(batch.questions, batch.notes)  # the order is part of the audit's design
 
 

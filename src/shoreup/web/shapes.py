@@ -67,8 +67,11 @@ def verdicts(measurement: Measurement) -> Json:
     lines = [line for line in measurement.lines if line.verdict == "harmed" or (line.verdict and line.part != "other")]
     return {
         "current": measurement.current,
+        "decided": measurement.decided,
         "answers": measurement.answers,
         "notes": measurement.notes,
-        "headline": wording.headline(measurement) if lines else [],
+        "headline": wording.headline(measurement) if measurement.lines else [],
+        "basis": f"The model {measurement.model}, against {measurement.against}. "
+        + wording.claim(measurement.claim, measurement.items),
         "lines": [{name: getattr(line, name) for name in ("name", "metric", "verdict", "text")} for line in lines],
     }

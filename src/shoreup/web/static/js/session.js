@@ -23,9 +23,10 @@ function paginate(questions) {
 
 /**
  * `first` is a batch, { questions, notes }, and `more` resolves to the next. `ending` shows when that is empty.
- * `panel` is { element, refresh }: what stays in view beside the questions.
+ * `panel` is { element, refresh }: what stays in view beside the questions. Once `enough` resolves to true after an
+ * answer, the rest of the batch is dropped.
  */
-export function runSession(view, { purpose, first, more, ending, panel }) {
+export function runSession(view, { purpose, first, more, ending, panel, enough = () => false }) {
   let pages, remarks;
   let busy = false;
 
@@ -48,7 +49,7 @@ export function runSession(view, { purpose, first, more, ending, panel }) {
     const page = pages.shift();
     if (kept.length) saved[purpose].push({ page, replies: kept });
     for (const { key } of page) marks.delete(key);
-    await (pages.length ? show() : fetchMore());
+    await (pages.length && !(await enough()) ? show() : fetchMore());
   });
 
   const undo = exclusive(async () => {

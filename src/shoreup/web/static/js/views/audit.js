@@ -14,24 +14,31 @@ const FROM = [
 const TONES = { improved: ".accent", harmed: ".bad" };
 
 export async function auditView(view, remarks = [], undo = null) {
-  const { questions, verdicts } = await get("audit");
+  const { questions, verdicts, next } = await get("audit");
   const resumable = questions.length > 0 && verdicts?.current !== false;
   let [n, from] = ["100", ""];
   let drawing = false;
+  const decided = Boolean(verdicts?.current && verdicts.decided);
+  const wider = next.kind === "pool";
 
   async function draw() {
     if (drawing) return;
     drawing = true;
-    const batch = await post("audit", { n: Number(n), added: from ? from === "added" : null }).finally(
-      () => (drawing = false),
-    );
+    const asked = { n: Number(n), added: from ? from === "added" : null, pool: wider || null, more: decided };
+    const batch = await post("audit", asked).finally(() => (drawing = false));
     await auditView(view, batch.notes);
   }
 
   function answer() {
-    const more = () => ({ questions: [], notes: [] });
+    // A failed check only means one more question.
+    const enough = async () => !decided && (await get("audit/decided").catch(() => ({}))).decided;
+    const more = async () => {
+      if (await enough()) await post("audit", { n: 1 }); // which releases the open questions
+      return { questions: [], notes: [] };
+    };
     const ending = (_, undoLast) => auditView(view, [], undoLast);
-    runSession(view, { purpose: "audit", first: { questions, notes: [] }, more, ending, panel: auditPanel() });
+    const panel = auditPanel();
+    runSession(view, { purpose: "audit", first: { questions, notes: [] }, more, ending, panel, enough });
   }
 
   const main = resumable ? answer : draw;
@@ -61,8 +68,13 @@ export async function auditView(view, remarks = [], undo = null) {
           h("h2", "What this audit can decide"),
           remarks.map((text) => h("p", text)),
         ),
-      verdicts?.answers && !stale
-        ? [h("h2", verdicts.headline.join(" ")), verdictTable(verdicts.lines)]
+      verdicts?.headline.length && !stale
+        ? [
+            h("h2", verdicts.headline.join(" ")),
+            h("p.soft", verdicts.basis),
+            h("p", h("b", "Next"), `, ${next.purpose}: `, h("code", ["shoreup", ...next.command].join(" "))),
+            verdictTable(verdicts.lines),
+          ]
         : explanation(),
     ),
     h(
@@ -79,15 +91,19 @@ export async function auditView(view, remarks = [], undo = null) {
         ".primary",
         resumable
           ? `Answer ${counted(questions.length, "question")}`
-          : verdicts?.current
-            ? "Draw more questions"
-            : "Start an audit",
+          : drawLabel(verdicts?.current, decided, wider),
         "Enter",
         main,
       ),
     ),
   );
   view.keys = { Enter: main, u: undo };
+}
+
+function drawLabel(current, decided, wider) {
+  if (!current) return "Start an audit";
+  if (wider) return "Judge the items that you have";
+  return decided ? "Ask more, for single classes" : "Draw more questions";
 }
 
 function verdictTable(lines) {
@@ -113,11 +129,11 @@ function explanation() {
     ),
     step(
       "Name each item in turn",
-      "The items come from the reserve. Answer them in the order given, and skip only if you really cannot tell.",
+      "Answer them in the order given, and skip only if you really cannot tell. It stops once the answers decide.",
     ),
     step(
       "Read the verdicts",
-      "They say whether the focus classes improved and whether the rest were harmed, or that it is too early to tell.",
+      "They say whether the model improved and whether anything was harmed, or that it is too early to tell.",
     ),
   );
 }
