@@ -80,7 +80,7 @@ def test_asking_stops_once_it_is_decided(project, tmp_path):
         answer(project, [next(questions)])
     assert project.verdicts().answers < 60
     assert "no more questions" in run("audit", project.path, "--out", tmp_path / "audit.csv").stdout
-    assert (project.status().audit_pending, (tmp_path / "audit.csv").exists()) == (0, False)
+    assert (project.status().audit_pending, read_csv(tmp_path / "audit.csv")) == (0, [])
     facts = json.loads(run("report", project.path, "--json").stdout)
     assert (facts["verdict"], facts["claim"], facts["next_step"]["kind"]) == ("improved", "new items", "export")
     assert len(project.audit(10, more=True).questions) == 10

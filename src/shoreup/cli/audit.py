@@ -53,7 +53,9 @@ def audit(folder: Path, focus: tuple[str, ...], no_focus: bool, out: Path, **opt
     say()
     if not batch.questions:
         if project.audit_is_decided() and not options["more"]:
-            say("There are no more questions. For figures on single classes, --more goes on asking.")
+            say(
+                f"There are no more questions, so {out} has none. For figures on single classes, --more goes on asking."
+            )
         else:
             say("Every item of this audit has an answer.")
         next_step("read the verdicts", "report", folder)

@@ -326,7 +326,7 @@ class Project:
         request = opening.Request(n, None if focus is None else self._find_focus(focus), added, pool, against, more)
         self._check_the_way(out)
         audit, batch = opening.top_up(self._history, request)
-        written = self.write_questions(out, batch.questions) if out is not None and batch.questions else []
+        written = [] if out is None else self.write_questions(out, batch.questions)
         forecast = audits.forecast(self._history, audit, batch.focus, len(batch.questions))
         return replace(batch, notes=forecast + batch.notes + written)
 
