@@ -79,6 +79,7 @@ def predict(
 
     PATH is the same kind of data as the project's target. The file has id, label and probability for each item.
     """
+    from shoreup.drift import foreign_note
     from shoreup.serving import Export
     from shoreup.serving.tables import write_predictions
     from shoreup.store.outputs import refuse_to_replace
@@ -90,6 +91,7 @@ def predict(
     with progress_bars() as progress:
         chunks = exported.predict(given, progress, cache)
         problems = write_predictions(out, chunks, exported.classes if every_class else ())
+    warn(filter(None, [foreign_note(exported, given, cache)]))
     by = f" of the model {exported.version}" if exported.version else ""
     say(f"Wrote {counted(len(given) - len(problems), 'prediction')}{by} to {out}.")
     list_set_aside(problems, "their rows have no label")

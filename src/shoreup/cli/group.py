@@ -26,6 +26,7 @@ COMMANDS = {
     "report": "shoreup.cli.report:report",
     "export": "shoreup.cli.export:export",
     "predict": "shoreup.cli.export:predict",
+    "check": "shoreup.cli.check:check",
     "answers": "shoreup.cli.answers:answers",
     "teach": "shoreup.cli.answers:teach",
     "withdraw": "shoreup.cli.answers:withdraw",

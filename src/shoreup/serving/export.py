@@ -44,20 +44,23 @@ class Export:
     predictor: Predictor
     encoders: Encoders
     version: Version | None = None  # if a project exported it
+    reference: dict[str, Any] | None = None  # likewise: a summary of its target, for `shoreup.drift`
 
     @classmethod
     def load(cls, path: str | Path) -> "Export":
-        predictor, about, files = load_with_attached(Path(path).expanduser(), "model")
+        tree, about, files = load_with_attached(Path(path).expanduser(), "model")
+        predictor, reference = (tree["predictor"], tree["reference"]) if isinstance(tree, dict) else (tree, None)
         specs = about.get("encoders") or {"features": about["encoder"]}  # format 1 has one view
         version = Version(**about["version"]) if about.get("version") else None
-        return cls(predictor, Encoders.restore(specs, about["columns"], files), version)
+        return cls(predictor, Encoders.restore(specs, about["columns"], files), version, reference)
 
     def save(self, path: str | Path) -> None:
         folder = Path(path).expanduser()
         if folder.is_file():
             raise ShoreupError(f"{folder} is a file, and a model is a folder. Choose another name.")
         about = {"version": self.version and asdict(self.version)}
-        save_tree(folder, "model", self.predictor, lambda files: self.encoders.describe(files) | about)
+        tree = {"predictor": self.predictor, "reference": self.reference}
+        save_tree(folder, "model", tree, lambda files: self.encoders.describe(files) | about)
 
     @cached_property
     def classes(self) -> tuple[ClassName, ...]:
