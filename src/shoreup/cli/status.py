@@ -31,7 +31,7 @@ def status(folder: Path, as_json: bool) -> None:
     now, advice = project.status(), project.advice()
     warn(now.notes)
     if as_json:
-        trust = {"advice": advice, "audit_is_current": project.audit_is_current()}
+        trust = {"advice": advice, "audit_is_current": project.audit_is_current(), "model": project.version()}
         print_json(asdict(now) | trust | {"set_aside": [item._asdict() for item in project.set_aside()]})
         return
     items = now.items
@@ -44,6 +44,7 @@ def status(folder: Path, as_json: bool) -> None:
         f"Answers  {now.answers:,} in {counted(now.batches, 'batch', 'batches')}; "
         f"{now.pending:,} pending, {now.skipped:,} skipped"
     )
+    say(f"Model    {project.version()}")
     if now.audit_answers or now.audit_pending:
         stale = "" if project.audit_is_current() else "; it is about an earlier model"
         say(f"Audit    {counted(now.audit_answers, 'answer')}; {now.audit_pending:,} pending{stale}")
