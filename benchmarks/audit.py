@@ -166,7 +166,7 @@ def falsely_called(audit: stored.Audit, rng: np.random.Generator) -> bool:
     models = audit.design.comparison
     labels = np.where(rng.random(len(models))[models.groups] < 0.5, models.before, models.after)
     if audit.pool:  # the claim is about these very items, so the models are made to tie on them
-        differing = rng.permutation(np.flatnonzero(models.differs("all")))
+        differing = rng.permutation(np.flatnonzero(models.differs(models.scope)))
         labels[differing] = np.where(np.arange(len(differing)) % 2, models.before[differing], models.after[differing])
         labels[differing[: len(differing) % 2]] = SKIPPED
         labels[audit.tests()[models.scope].positions[-1]] = BLANK

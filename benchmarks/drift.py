@@ -1,4 +1,4 @@
-"""False alarms and power of `shoreup check`, and its estimate of accuracy, on real targets.
+"""False alarms and power of `shoreup check` on real targets.
 
 Half of a target's groups make a project, which gets 160 true classes and is exported. The other half is fresh data.
 Drift is planted in it, and the source stands for data of another kind. With --frames, the tables that
@@ -22,7 +22,7 @@ from shoreup.readers import Items, read_items
 from shoreup.serving import Export
 
 TAUGHT, BATCH = 160, 40
-SIZES, DRAWS = (100, 500), 10
+SIZES, PLANTED_SIZES, DRAWS = (100, 500), (500, 2500), 10
 
 
 def write(items: Items, path: Path) -> Path:
@@ -84,27 +84,23 @@ def run(source: Path, path: Path, seed: int, folder: Path, frames: Path | None) 
             found[f"false alarm, {size}"].append(drift.check(export, Input(draw(fresh, size, rng))).drift)
     found["false alarm, all"].append(drift.check(export, Input(fresh)).drift)
     sets = {"fresh": fresh, "source": draw(read_items(source), 2000, rng)}
-    for _ in range(DRAWS // 2):
-        for kind, items, fault in planted(draw(fresh, SIZES[-1], rng), rng):
+    for size in PLANTED_SIZES * 4:
+        for kind, items, fault in planted(draw(fresh, size, rng), rng):
             checked, sets[kind] = drift.check(export, Input(items)), items
             named = checked.classes if kind == "one class moves" else checked.columns
-            found[kind].append(checked.drift)
-            found[f"{kind}: named"].append(fault in [row.name for row in named])
+            found[f"{kind}, {size}"].append(checked.drift)
+            found[f"{kind}, {size}: named"].append(fault in [row.name for row in named])
     found["source"].append(drift.check(export, Input(sets["source"])).drift)
     found["predict warns of fresh"].append(bool(drift.foreign_note(export, Input(fresh))))
     found["predict warns of source"].append(bool(drift.foreign_note(export, Input(sets["source"]))))
 
-    if whole.kind == "table":
+    if frames and whole.kind == "table":
         sets["reserve"] = target[np.flatnonzero(project.target.reserved)]
         for kind, items in sets.items():
             predicted = export.predict_all(Input(items))
-            if kind != "reserve":
-                error = predicted.probability.mean() - (predicted.labels == items.labels).mean()
-                found[f"error of accuracy: {kind}"].append(abs(error))
-            if frames:
-                with (frames / f"{path.parent.name}-{seed}-{kind}.csv").open("w", newline="") as file:
-                    rows = zip(items.labels, predicted.labels, *predicted.proba.T, strict=True)
-                    csv.writer(file).writerows([["true", "predicted", *export.classes], *rows])
+            with (frames / f"{path.parent.name}-{seed}-{kind}.csv").open("w", newline="") as file:
+                rows = zip(items.labels, predicted.labels, *predicted.proba.T, strict=True)
+                csv.writer(file).writerows([["true", "predicted", *export.classes], *rows])
     return found
 
 

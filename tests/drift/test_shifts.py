@@ -47,7 +47,7 @@ def test_a_shift_of_shares_is_found_when_fishers_test_finds_it():
     for hits in range(25, 60, 2):
         new = replace(old, predicted=np.array([hits, 0, 0, 0]), items=np.array([100]))
         table = [[hits, 100 - hits], [old.predicted[0], old.items[0] - old.predicted[0]]]
-        expected = 2 * fisher_exact(table, alternative="greater").pvalue <= 0.05 / 3 / 4
+        expected = 2 * fisher_exact(table, alternative="greater").pvalue <= 0.05 / 4 / 4
         outcomes.append(bool(shifts.of_classes(reference, new).effect[0]))
         assert outcomes[-1] == expected
     assert set(outcomes) == {False, True}
