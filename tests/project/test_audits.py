@@ -78,7 +78,7 @@ def test_asking_stops_once_it_is_decided(project, tmp_path):
     assert (project.next_step().kind, project.report().verdict) == ("answer", None)
     while not project.audit_is_decided():
         answer(project, [next(questions)])
-    assert project.verdicts().answers < 60
+    assert (project.verdicts().answers < 60, project.verdicts().notes) == (True, [])
     assert "no more questions" in run("audit", project.path, "--out", tmp_path / "audit.csv").stdout
     assert (project.status().audit_pending, read_csv(tmp_path / "audit.csv")) == (0, [])
     facts = json.loads(run("report", project.path, "--json").stdout)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import dropwhile
 
 from shoreup.audit import BLANK, SKIPPED, Sample, need_for_gain, versions
 from shoreup.audit import stored as audits
@@ -31,13 +32,15 @@ def forecast(history: History, audit: Audit, names: Sequence[str], asked: int) -
 def measure(history: History, audit: Audit, classes_too: bool = True) -> tuple[Sample, Measurement]:
     ledger = history.ledger
     with history.database.transaction():
-        classes, open_, said = history.classes, len(pending(ledger, "audit")), audits.said(ledger, history.classes)
+        classes, open_, said = history.classes, pending(ledger, "audit"), audits.said(ledger, history.classes)
         (against, model), present = versions.of_audit(history, audit), versions.version(history)
+        open_ = open_ if audit.number == audits.count(history.folder) else []
+        batch = ledger.in_batch(open_[0].batch) if open_ else []
     standing, sample = audit.standing(said), audit.design.sample(audit.answers(said))
     answers = int(((standing.labels != BLANK) & (standing.labels != SKIPPED)).sum())
     skipped, notes = int((standing.labels == SKIPPED).sum()), []
-    asked = audit.design.order[: len(audit.answers(said))]
-    if (standing.labels[asked[len(sample.labels) :]] != BLANK).any():
+    below = dropwhile(lambda question: question.key != open_[0].key, batch)
+    if not standing.decided and any(said[question.row] != BLANK for question in below):
         notes.append("Some answers do not count yet: answer or skip the empty rows above them.")
     if skipped:
         notes.append(f"{skipped:,} items were skipped. They count for neither model.")
@@ -56,7 +59,7 @@ def measure(history: History, audit: Audit, classes_too: bool = True) -> tuple[S
         number=audit.number,
         added=audit.added,
         skipped=skipped,
-        open=open_ if audit.number == audits.count(history.folder) else 0,
+        open=len(open_),
         notes=notes,
     )
     if answers or standing.decided:
