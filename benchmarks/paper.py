@@ -110,7 +110,9 @@ def influence(study):
     base = Learner(source.X, source.y, target.X, model="paper").foundation.base
     rng = np.random.default_rng(0)
     valid = rng.choice(len(target.y), 140, replace=False)
-    X, X_valid = (base.recipe.design(base.view(rows).features).astype(float) for rows in (source.X, target.X[valid]))
+    X, X_valid = (
+        base.recipe.design(base.represent([rows]).features).astype(float) for rows in (source.X, target.X[valid])
+    )
     correlations, errors = [], []
     for name in np.unique(source.y):
         y, y_valid = source.y[:, None] == name, target.y[valid, None] == name

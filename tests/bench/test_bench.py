@@ -72,7 +72,7 @@ def test_both_protocols_equal_a_loop_written_by_hand():
         X, y = DATA.X_target[scored], DATA.y_target[scored]
         if unit.protocol == "paper":
             assert len(pool) == len(scored) == 120
-            scores = last.predictor.correction.log_odds(last.predictor.base.view(X), 0)
+            scores = last.predictor.correction.log_odds(last.predictor.base.represent([X]), 0)
             predicted, right = scores > 0, scores <= 0
         else:
             scores, names = last.model.predict_proba(X)[:, 0], last.model.predict(X)

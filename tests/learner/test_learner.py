@@ -46,8 +46,19 @@ def test_answers_fix_the_weak_class_on_unseen_rows():
     assert f1(learner, "cat") >= f1(START, "cat") - 0.01
 
 
-def test_with_no_focus_it_takes_the_weakest_and_says_which():
-    batch = START.query(6)
+def test_with_no_focus_the_questions_are_for_the_whole_model():
+    learner = fresh()
+    for _ in range(3):
+        batch = learner.query(10)
+        assert batch.focus == ()
+        np.testing.assert_array_equal(batch.classes, learner.model.predict(POOL[batch.indices]))
+        learner.teach(batch.indices, Y_POOL[batch.indices])
+    assert len(learner.answers.rows) == 30
+    assert learner.model.score(TEST, Y_TEST) > START.model.score(TEST, Y_TEST) + 0.08
+
+
+def test_with_no_focus_a_rule_for_one_class_takes_the_weakest_and_says_which():
+    batch = Learner(XS, YS, POOL, strategy="entropy", foundation=START.foundation).query(6)
     assert batch.focus == (START.diagnose()[0].name,)
     assert set(batch.classes) == set(batch.focus)
 
@@ -169,7 +180,7 @@ def test_the_model_ends_a_pipeline_and_takes_each_row_alone():
     proba = pipeline.predict_proba(-TEST)
     np.testing.assert_allclose(proba.sum(axis=1), 1)
     np.testing.assert_allclose(proba[:20], [model.predict_proba([row])[0] for row in TEST[:20]], atol=1e-3)
-    np.testing.assert_array_equal(pipeline.predict(-TEST), model.classes_[proba.argmax(axis=1)])
+    np.testing.assert_array_equal(pipeline.predict(-TEST), model.predict(TEST))
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)
@@ -194,9 +205,10 @@ def test_the_order_of_answers_does_not_matter(order):
 
 def test_aims_trade_recall_against_precision():
     learner = answer(fresh(), 15, "ant", rounds=4)
-    usual, claimed = learner.model.predict(TEST), {}
+    usual, proba, claimed = learner.model.predict(TEST), learner.model.predict_proba(TEST), {}
     for metric, score in ("recall", recall_score), ("precision", precision_score):
         learner.aim("ant", **{metric: 0.97})
+        np.testing.assert_array_equal(learner.model.predict_proba(TEST), proba)
         claimed[metric] = learner.model.predict(TEST) == "ant"
         assert score(Y_TEST == "ant", claimed[metric]) > 0.93
     assert claimed["recall"].sum() > claimed["precision"].sum()
@@ -254,6 +266,8 @@ def test_the_diagnosis_names_the_confusion_and_follows_the_answers():
         (lambda: Learner(XS, YS, POOL[:0]), "None of the target"),
         (lambda: Learner(None, None, POOL, base_proba=POOL), "softmax"),
         (lambda: Learner(XS, YS, POOL, strategy="best"), "no strategy"),
+        (lambda: Learner(XS, YS, TEST, foundation=START.foundation), "another target"),
+        (lambda: Learner(XS, YS, POOL[:99], foundation=START.foundation), "another target"),
         (lambda: fresh().query(-1), "A batch has"),
         (lambda: fresh().query(5, "aunt"), "Did you mean 'ant'"),
         (lambda: fresh().teach([600], ["ant"]), "rows 0 to 599"),

@@ -80,7 +80,7 @@ def test_equal_scores_are_spread_over_the_pool():
 
 
 def test_a_large_memory_map_is_scored_in_chunks(tmp_path):
-    X_source, y_source, X_target, y_target = blobs(source=300, target=400_000, width=128)
+    X_source, y_source, X_target, y_target = blobs(source=300, target=600_000, width=128)
     np.save(tmp_path / "pool.npy", X_target)
     pool = np.load(tmp_path / "pool.npy", mmap_mode="r")
     tracemalloc.start()

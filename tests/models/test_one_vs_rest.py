@@ -20,7 +20,7 @@ def teach(learner, rows, focus="ant"):
 
 def binary(learner, column=0):
     predictor = learner.predictor
-    return predictor.correction.log_odds(predictor.base.view(DATA.X_target), column)
+    return predictor.correction.log_odds(predictor.base.represent([DATA.X_target]), column)
 
 
 def oracle(features, answered, weights, penalty):
@@ -98,4 +98,4 @@ def test_it_can_be_stored(model, tmp_path):
     teach(learner, np.arange(10))
     save_tree(tmp_path / "model", "model", learner.predictor)
     stored = load_tree(tmp_path / "model", "model")
-    np.testing.assert_array_equal(stored.proba(DATA.X_target), learner.predictor.proba(DATA.X_target))
+    np.testing.assert_array_equal(stored.predict(DATA.X_target)[1], learner.predictor.predict(DATA.X_target)[1])

@@ -9,7 +9,7 @@ from shifted_blobs import blobs
 from threadpoolctl import ThreadpoolController
 
 from shoreup import Learner
-from shoreup.numerics.threads import _libraries, side_by_side, slices
+from shoreup.numerics.threads import _libraries, slices, thread_map
 
 
 def counts():
@@ -28,12 +28,12 @@ def test_chunks_run_together_and_blas_gets_its_threads_back(blas):
 
     def work(n):
         both.wait()
-        return side_by_side(lambda m: (1 / m, counts()), [n])[0]
+        return thread_map(lambda m: (1 / m, counts()), [n])[0]
 
     with blas.limit(limits=2):
-        assert side_by_side(work, [1, 2]) == [(1, {1}), (0.5, {1})]
+        assert thread_map(work, [1, 2]) == [(1, {1}), (0.5, {1})]
         with pytest.raises(ZeroDivisionError):
-            side_by_side(work, [1, 0])
+            thread_map(work, [1, 0])
         assert counts() == {2}
 
 
@@ -59,10 +59,10 @@ def test_slices_cover_each_row_once(rows):
 def test_any_thread_of_a_server_can_hold_blas():
     script = """
 from concurrent.futures import ThreadPoolExecutor
-from shoreup.numerics.threads import _counts, side_by_side
+from shoreup.numerics.threads import _counts, thread_map
 before = _counts()
 for thread in [ThreadPoolExecutor(1), ThreadPoolExecutor(1)]:
-    assert set(thread.submit(side_by_side, lambda _: _counts(), [0]).result()[0]) <= {1}
+    assert set(thread.submit(thread_map, lambda _: _counts(), [0]).result()[0]) <= {1}
     assert _counts() == before
 """
     subprocess.run([sys.executable, "-c", script], check=True, env=os.environ | {"OPENBLAS_NUM_THREADS": "2"})

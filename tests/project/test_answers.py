@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from projects import answer, filled, make_project, read_csv, true_class, write_csv
+from projects import answer, blobs, filled, make_project, read_csv, true_class, write_csv
 
 from shoreup import Project, ShoreupError
 from shoreup.project import Conflict, Reply
@@ -55,7 +55,8 @@ def test_the_open_batch_survives_and_is_topped_up(project):
     assert (again.questions[:4], again.carried, len(again.questions)) == (first[2:], 4, 6)
     fresh = project.query(3, "dog", new=True)
     assert [question.focus for question in fresh.questions] == ["dog"] * 3
-    answer(project, first[2:3])  # a late answer to a released question is still taken
+    late = next(question for question in first[2:] if question.id not in {other.id for other in fresh.questions})
+    answer(project, [late])  # a late answer to a released question is still taken
     assert (project.status().answers, project.status().pending) == (3, 3)
 
 
@@ -201,14 +202,14 @@ def test_labels_in_a_file_are_learned_on_request_and_undo_no_correction(project,
 
 def test_an_aim_is_stored_and_can_be_cleared(project):
     answer(project, project.query(20, "cat").questions)
-    before = proba(project)
+    before = project.model.predict(X := blobs(150, 2, 0.6)[0])
     with warnings.catch_warnings(action="ignore"):
         project.aim("Cat", recall=0.99)
-    assert (proba(Project(project.path)).argmax(axis=1) == 0).sum() > (before.argmax(axis=1) == 0).sum()
+    assert (Project(project.path).model.predict(X) == "cat").sum() > (before == "cat").sum()
     with pytest.raises(ShoreupError):
         project.aim("cat", recall=95)
     project.aim("cat")
-    np.testing.assert_array_equal(proba(project), before)
+    np.testing.assert_array_equal(project.model.predict(X), before)
 
 
 def test_events_cannot_be_changed(project):

@@ -234,8 +234,8 @@ def test_a_verdict_stays_with_the_audited_model(project, tmp_path):
     assert "earlier model" in run("export", project.path, "--out", tmp_path / "new").output
     assert "40 answers" in run("export", project.path, "--audited", "--out", tmp_path / "old").output
     X, proba = blobs(20, 7)[0], np.full((20, 3), 1 / 3)
-    old, new = (shoreup.load(tmp_path / name).predictor.proba(X, proba) for name in ("old", "new"))
-    np.testing.assert_allclose(old, audited.predictor.proba(X, proba))
+    old, new = (shoreup.load(tmp_path / name).predictor.predict(X, proba)[1] for name in ("old", "new"))
+    np.testing.assert_allclose(old, audited.predictor.predict(X, proba)[1])
     assert not np.allclose(old, new)
     assert "1 to 1" in run("export", project.path, "--audited", 2, "--out", tmp_path / "old", fails=True).output
 
@@ -286,7 +286,9 @@ def test_status_advises_from_what_each_model_said_before_its_batch(project):
     (advice,) = project.advice()
     for batch, trial in zip(project.ledger.batches(), advice.trials, strict=True):
         asked = project.ledger.in_batch(batch.number)
-        predicted = project.learner(batch.after_event).proba([q.row for q in asked]).argmax(axis=1) == 0
+        rows = np.array([q.row for q in asked])
+        given = project.target.pool.take(rows), project.target.index.given(rows)
+        predicted = project.learner(batch.after_event).predictor.predict(*given)[0] == 0
         assert trial.mistakes == sum(predicted != [true_class(q.id) == "cat" for q in asked])
     assert sum(trial.mistakes for trial in advice.trials)
     assert not advice.more

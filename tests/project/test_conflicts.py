@@ -117,7 +117,7 @@ def test_labels_of_reserved_items_answer_audits_and_teach_nothing(project, tmp_p
     assert (project.status().audit_answers, len(project.history()), len(project.review("audit"))) == (30, 40, 30)
     run("report", project.path, "--json")
     run("status", project.path)
-    assert project.audit(10).questions == []
+    assert project.audit(10, pool=False).questions == []
     assert project.verdicts().answers == 30
 
 

@@ -101,7 +101,6 @@ def test_an_export_of_images_holds_its_network_once_and_needs_no_class_names(tmp
     np.testing.assert_allclose(predicted.proba, project.learner().proba(range(12)), atol=1e-3)
 
 
-@pytest.mark.xfail(reason="the loop does not yet start from class names")
 def test_a_project_starts_from_class_names_alone(tmp_path):
     target, truth = texts(60, 1)
     file = write_csv(tmp_path / "t.csv", [{"text": text} for text in target])

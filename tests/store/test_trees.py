@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shoreup import ShoreupError
-from shoreup.models.protocols import View
+from shoreup.models.protocols import Representation
 from shoreup.store import trees
 from shoreup.store.trees import MANIFEST, load_tree, save_tree
 
@@ -30,7 +30,7 @@ def test_plain_values_come_back_with_their_types(tmp_path_factory, value):
 
 @pytest.mark.parametrize("mapped", [True, False])
 def test_dataclasses_and_arrays_come_back(tmp_path, mapped):
-    view = View(np.arange(6, dtype=np.float16).reshape(2, 3).T, np.empty((0, 4)))
+    view = Representation.plain(np.arange(6, dtype=np.float16).reshape(2, 3).T, np.empty((0, 4)))
     save_tree(tmp_path / "t", "thing", (view, view, np.float32(0.5), np.array(["é"])))
     first, _, number, names = load_tree(tmp_path / "t", "thing", mapped)
     np.testing.assert_array_equal(first.features, view.features, strict=True)
@@ -45,15 +45,15 @@ def edit(folder, change):
 
 
 def test_a_type_is_found_by_its_name_after_it_has_moved(tmp_path):
-    save_tree(tmp_path, "thing", View(np.ones(1), np.ones(1)))
-    edit(tmp_path, lambda manifest: manifest["modules"].update(View="shoreup.models.gone"))
-    assert isinstance(load_tree(tmp_path, "thing"), View)
+    save_tree(tmp_path, "thing", Representation.plain(np.ones(1), np.ones((1, 1))))
+    edit(tmp_path, lambda manifest: manifest["modules"].update(Representation="shoreup.models.gone"))
+    assert isinstance(load_tree(tmp_path, "thing"), Representation)
 
 
 def test_stored_types_have_names_of_their_own():
     found = [(name, kind) for name in trees._modules() for kind in vars(import_module(name)).values()]
     names = Counter(k.__name__ for name, k in found if isinstance(k, type) and is_dataclass(k) and k.__module__ == name)
-    assert names["View"] == 1
+    assert names["Representation"] == 1
     assert [name for name, count in names.items() if count > 1] == []
 
 

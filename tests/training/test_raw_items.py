@@ -169,7 +169,6 @@ def test_an_image_network_also_gives_its_middle_layer(tmp_path, seen, monkeypatc
         np.testing.assert_allclose(views["middle layer"], output.hidden_states[1].mean(dim=1), atol=1e-3)
 
 
-@pytest.mark.xfail(reason="the loop does not yet start from class names")
 def test_a_learner_starts_from_class_names_alone(tmp_path):
     target, truth = texts(60, 1)
     taught = Learner(None, None, target, classes=["cat", "dog", "owl"], encoder=text_network(tmp_path))

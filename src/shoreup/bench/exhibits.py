@@ -75,11 +75,10 @@ def neglect(study: Study) -> list[Row]:
     units = plan.units(study.folder, study.progress)
     found: dict[str, list[tuple[float, ...]]] = {unit.focus: [] for unit in units}
     for seed, unit in {unit.seed: unit for unit in units}.items():
-        start, labels, view, *_ = begin(unit)
+        start, labels, *_, X = begin(unit)
         first, *_, last = simulate(start, labels, unit.focus, unit.batch, unit.rounds, full_labels=True)
         right = [
-            np.array(learner.predictor.classes)[learner.predictor.correction.logits(view).argmax(axis=1)] == labels
-            for learner in (first, last)
+            np.array(learner.predictor.classes)[learner.predictor.predict(X)[0]] == labels for learner in (first, last)
         ]
         for name, seeds in found.items():
             before, after = (100 * hits[labels == name].mean() for hits in right)

@@ -9,7 +9,7 @@ from sklearn.metrics import average_precision_score
 
 from shoreup.errors import ShoreupError
 from shoreup.learner import Learner
-from shoreup.models.protocols import View
+from shoreup.models.protocols import Representation
 from shoreup.models.views import ViewSpec
 from shoreup.numerics.logistic import cross_entropy
 from shoreup.numerics.rows import finite, log_odds
@@ -49,7 +49,7 @@ def read_domain(path: Path) -> Domain:
     return Domain(X[kept], y[kept], groups[kept], [items.ids[row] for row in np.flatnonzero(~kept).tolist()])
 
 
-def paper_scores(learner: Learner, view: View, y: np.ndarray, focus: str) -> dict[str, float]:
+def paper_scores(learner: Learner, view: Representation, y: np.ndarray, focus: str) -> dict[str, float]:
     """The binary classifier at 0.5, over the whole target: the rows that it was trained on count too."""
     column, member = learner.classes.index(focus), y == focus
     scores = learner.predictor.correction.log_odds(view, column)

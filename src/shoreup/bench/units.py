@@ -14,8 +14,8 @@ from shoreup.bench.methods import Method
 from shoreup.bench.protocols import PAPER, held_out_scores, paper_scores, read_domain
 from shoreup.bench.simulation import simulate
 from shoreup.learner import Learner
-from shoreup.models.predictor import look
-from shoreup.models.protocols import View
+from shoreup.models.predictor import represent
+from shoreup.models.protocols import Representation
 
 Row = dict[str, Any]
 RELEASE = version("shoreup")
@@ -71,7 +71,7 @@ def run_unit(unit: Unit) -> list[Row]:
 class Start(NamedTuple):
     learner: Learner  # it never sees a held-out row
     labels: np.ndarray  # of its pool
-    scored: View
+    scored: Representation
     scored_labels: np.ndarray
     scored_rows: np.ndarray
 
@@ -88,5 +88,5 @@ def _fit_source(source: Path, target: Path, model: str, protocol: str, seed: int
     known, new = read_domain(source), read_domain(target)
     pool, scored = new.split(protocol, seed)
     learner = Learner(known.X, known.y, new.X[pool], model=model, groups=new.groups[pool], random_state=seed)
-    view = look(learner.predictor.base, new.X[scored], None, len(learner.classes))
+    view = represent(learner.predictor.base, [new.X[scored]], None, len(learner.classes))
     return Start(learner, new.y[pool], view, new.y[scored], new.X[scored])

@@ -1,7 +1,7 @@
 """Which classes are likely to do badly in the target, judged with no labels but the answers so far.
 
-A guess at each row's true class stands in for its label. It blends the model's own belief with its beliefs about the
-row's look-alikes, because a model that splits look-alikes is wrong about some of them.
+A guess at each row's true class stands in for its label. It is the model's calibrated probability. Under a shift it
+is blended with those of the row's nearest neighbours, because a model that splits neighbours is wrong about some.
 """
 
 from dataclasses import dataclass
@@ -12,11 +12,13 @@ from scipy.sparse import csr_array
 from shoreup.learner.classes import Classes
 from shoreup.models.answers import NONE
 from shoreup.models.predictor import ClassName
-from shoreup.models.protocols import Correction, Lesson
+from shoreup.models.protocols import LOG_FLOOR, Correction, TrainingSet
 from shoreup.numerics.rows import softmax, top
 
-LOGIT_SPREAD = 3.0  # beliefs are brought to this, since models differ widely in how sure they sound
-LOOKALIKES_SHARE = 0.75
+NEIGHBOURS_SHARE = 0.3
+SHARPENING = 1.3  # makes up for the doubt that averaging over neighbours adds
+BALANCING = 0.5
+LOGIT_SPREAD = 3.0  # at which a class's share tells whether it is there
 UNSEEN_BELOW = 0.05  # of an even share of the target; less for an unsure model, which may miss a class that is there
 F1_ERROR = 0.1  # the usual error of one class's estimate beside the others, however large the class
 UNSEEN = "Not seen in the target: either there is none, or the model misses all of it. Ask about it to find out."
@@ -36,11 +38,16 @@ class Diagnosis:
     examples: tuple[int, ...]  # rows of the target on which the model is torn about this class
 
 
-def diagnose(classes: Classes, lesson: Lesson, model: Correction, lookalikes: np.ndarray) -> list[Diagnosis]:
+def diagnose(
+    classes: Classes, lesson: TrainingSet, model: Correction, neighbours: np.ndarray, distrust: float
+) -> list[Diagnosis]:
     logits = model.logits(lesson.sample)
+    beliefs = model.beliefs(lesson.sample) if hasattr(model, "beliefs") else logits
     n_rows, n_columns = logits.shape
-    predicted = csr_array((np.ones(n_rows), (logits.argmax(axis=1), np.arange(n_rows))), shape=(n_columns, n_rows))
-    truth, seen = _guess_truth(logits, lesson, lookalikes)
+    predicted = csr_array(
+        (np.ones(n_rows), ((logits + model.decision_bias).argmax(axis=1), np.arange(n_rows))), shape=(n_columns, n_rows)
+    )
+    truth, seen = _guess_truth(beliefs, lesson, neighbours, distrust)
     confusion = predicted @ truth  # [predicted, true]
     claimed, size, right = confusion.sum(axis=1), confusion.sum(axis=0), confusion.diagonal().copy()
     f1 = np.where(seen, 2 * right / np.maximum(claimed + size, 1e-9), 0)
@@ -70,17 +77,19 @@ def diagnose(classes: Classes, lesson: Lesson, model: Correction, lookalikes: np
     return sorted(rows, key=lambda row: (not row.seen, row.expected_f1))
 
 
-def _guess_truth(logits: np.ndarray, lesson: Lesson, lookalikes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _guess_truth(
+    logits: np.ndarray, lesson: TrainingSet, neighbours: np.ndarray, distrust: float
+) -> tuple[np.ndarray, np.ndarray]:
     """Each row's probability of each class, and whether each class seems to occur at all."""
-    base = lesson.sample.log_proba[:2000]
-    base = base[:, np.ptp(base, axis=0) > 0]  # without the classes that the base does not know
-    spread = np.sqrt(base.var(axis=1).mean()) if base.size else 0
-    belief = softmax(logits * (LOGIT_SPREAD / spread if spread > 1e-6 else 1)).astype(np.float32)
-    around = sum(belief[column] for column in lookalikes.T) / lookalikes.shape[1]
-    truth = (1 - LOOKALIKES_SHARE) * belief + LOOKALIKES_SHARE * around
-    seen = truth.mean(axis=0) >= UNSEEN_BELOW * truth.max(axis=1).mean() ** 2 / logits.shape[1]
-    # A class that the model seldom names is likely to be missed, so one step goes towards even shares.
-    truth /= np.where(seen, truth.mean(axis=0), 1)
+    belief = softmax(logits * SHARPENING**distrust).astype(np.float32)
+    around = sum(belief[column] for column in neighbours.T) / neighbours.shape[1]
+    truth = belief + distrust * NEIGHBOURS_SHARE * (around - belief)
+    shares, known = truth.mean(axis=0), logits[:, logits.max(axis=0) > LOG_FLOOR]
+    sharp = softmax(logits * max(LOGIT_SPREAD / max(np.sqrt(known.var(axis=1).mean()), 1e-6), 1))
+    seen = sharp.mean(axis=0) >= UNSEEN_BELOW * sharp.max(axis=1).mean() ** 2 / logits.shape[1]
+    seen |= ((truth > 0.5).sum(axis=0) >= 3) | ((1 - distrust) * truth.sum(axis=0) >= 5)  # a rare class
+    # Under a shift, a class that the model seldom names may be one that it misses.
+    truth /= np.where(seen, shares * len(shares), 1) ** (BALANCING * distrust)
 
     said = lesson.answers.table
     seen[said.column[said.member & (said.column != NONE)]] = True
@@ -95,7 +104,7 @@ def _reason(classes: Classes, confusion: np.ndarray, c: int, right: float) -> st
     missed, false = confusion[:, c], confusion[c]
     miss_rate, false_rate = (errors.sum() / max(errors.sum() + right, 1e-9) for errors in (missed, false))
     if max(miss_rate, false_rate) < 0.1:
-        return "The model is sure of it, and treats look-alike items alike."
+        return "The model is sure of it, and treats similar items alike."
     worst = int((missed if miss_rate >= false_rate else false).argmax())
     other = classes.name(worst if worst < len(classes) else NONE)
     if miss_rate >= false_rate:

@@ -7,15 +7,18 @@ import numpy as np
 from shoreup.errors import ShoreupError
 from shoreup.learner.data import Data
 from shoreup.models import fit_base
-from shoreup.models.predictor import CHUNK_ROWS, ClassName, look
-from shoreup.models.protocols import Base, Domains, View
+from shoreup.models.predictor import ClassName, represent
+from shoreup.models.protocols import Base, Domains, Representation
+from shoreup.numerics.geometry import nearest_others
+from shoreup.numerics.pool import ArrayPool
 from shoreup.numerics.rows import fingerprints, finite, unit
 from shoreup.numerics.threads import one_blas_thread
 
 WHOLE_POOL = 25_000  # a pool up to this size is held and scored whole
 LARGE_POOL_SAMPLE = 4_096
 SAMPLE_FOR_EACH_CLASS = 20
-LOOKALIKES = 5
+NEIGHBOURS = 5
+CHECKED_ROWS = 32
 
 
 @dataclass(frozen=True)
@@ -27,18 +30,32 @@ class Foundation:
 
     classes: tuple[ClassName, ...]
     base: Base
+    given: bool  # whether it started from the user's own model
     seed: int
     n_rows: int  # of the target, when this was fitted
     set_aside: np.ndarray  # target rows that hold NaN or infinity
     sample_rows: np.ndarray  # sorted: all that could be asked about, or a uniform sample of a large pool
-    sample: View
+    sample: Representation
     sample_fingerprints: np.ndarray
-    lookalikes: np.ndarray  # for each row of the sample, the places of its nearest others
+    neighbours: np.ndarray  # for each row of the sample, the places of its nearest others
+
+    def check(self, data: Data) -> None:
+        """Stop unless the target begins with the rows that this was fitted on. A spread of them is compared."""
+        at = np.linspace(0, len(self.sample_rows) - 1, CHECKED_ROWS).astype(int)
+        rows = self.sample_rows[at]
+        same = self.n_rows <= data.pool.shape[0] and self.given == (data.given_proba is not None)
+        if not same or (fingerprints(data.pool.take(rows)) != self.sample_fingerprints[at]).any():
+            raise ShoreupError(
+                f"This foundation was fitted on another target, of {self.n_rows:,} rows, or with another model of "
+                "yours. Give the same data, with any new rows at the end, or leave out foundation=."
+            )
 
 
 @one_blas_thread()
-def lay_foundation(data: Data, model: str, seed: int) -> Foundation:
+def fit_foundation(data: Data, model: str, seed: int) -> Foundation:
     usable = data.pool.map(finite)
+    for pool in data.pools[1:]:
+        usable &= pool.map(finite) if isinstance(pool, ArrayPool) else True  # an encoder's views are finite
     rows = np.flatnonzero(usable & ~data.reserved)
     if not len(rows):
         raise ShoreupError(f"None of the target's {len(usable):,} rows is finite and outside the reserve.")
@@ -46,20 +63,14 @@ def lay_foundation(data: Data, model: str, seed: int) -> Foundation:
     if len(rows) > WHOLE_POOL:
         size = np.clip(SAMPLE_FOR_EACH_CLASS * len(data.classes), LARGE_POOL_SAMPLE, WHOLE_POOL)
         rows = np.sort(rng.choice(rows, size, replace=False))
-    X, given, order = data.pool.take(rows), data.given(rows), rng.permutation(len(rows))
-    domains = Domains(len(data.classes), *data.source(seed), X[order], None if given is None else given[order], seed)
-    base = fit_base(model, domains)
-    sample = look(base, X, given, len(data.classes))
-    set_aside, lookalikes = np.flatnonzero(~usable), _lookalikes(unit(sample.features), order[:LARGE_POOL_SAMPLE])
-    return Foundation(data.classes.names, base, seed, len(usable), set_aside, rows, sample, fingerprints(X), lookalikes)
-
-
-def _lookalikes(Z: np.ndarray, among: np.ndarray) -> np.ndarray:
-    """For each row, the nearest other rows of those in `among`. A lone row is its own."""
-    k, found, anchors = max(min(LOOKALIKES, len(among) - 1), 1), [], Z[among]
-    for start in range(0, len(Z), CHUNK_ROWS):
-        similarity = Z[start : start + CHUNK_ROWS] @ anchors.T
-        own = np.flatnonzero((start <= among) & (among < start + CHUNK_ROWS))
-        similarity[among[own] - start, own] = -np.inf
-        found.append(among[np.argpartition(similarity, -k, axis=1)[:, -k:]])
-    return np.concatenate(found)
+    views, given, order = data.take(rows), data.given(rows), rng.permutation(len(rows))
+    shuffled = [X[order] for X in views], None if given is None else given[order]
+    base = fit_base(model, Domains(len(data.classes), data.views, *data.source(seed), *shuffled, seed))
+    sample, prints = represent(base, views, given, len(data.classes)), fingerprints(views[0])
+    set_aside, neighbours = (
+        np.flatnonzero(~usable),
+        nearest_others(unit(sample.features), order[:LARGE_POOL_SAMPLE], NEIGHBOURS),
+    )
+    return Foundation(
+        data.classes.names, base, given is not None, seed, len(usable), set_aside, rows, sample, prints, neighbours
+    )

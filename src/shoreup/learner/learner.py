@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -11,18 +11,18 @@ from shoreup.errors import ShoreupError, some
 from shoreup.learner.classes import Classes
 from shoreup.learner.data import Data, as_rows
 from shoreup.learner.diagnosis import Diagnosis, diagnose
-from shoreup.learner.foundation import Foundation, lay_foundation
+from shoreup.learner.foundation import Foundation, fit_foundation
 from shoreup.learner.selection import Batch, select
 from shoreup.learner.target import Target
 from shoreup.limits import MAX_BATCH
 from shoreup.models.answers import NONE, NONE_LABEL, Answer, Answers
 from shoreup.models.arguments import as_names
 from shoreup.models.predictor import ClassName, Predictor
-from shoreup.models.protocols import Aim, Correction, Lesson
+from shoreup.models.protocols import Aim, Correction, Reliance, TrainingSet
 from shoreup.models.views import ViewSpec
 from shoreup.numerics.rows import softmax
 from shoreup.numerics.threads import one_blas_thread
-from shoreup.strategies import JointStrategy, Strategy, find_strategy
+from shoreup.strategies import JointStrategy, OverallStrategy, Strategy, find_strategy
 
 
 class Learner:
@@ -59,15 +59,16 @@ class Learner:
         foundation: Foundation | None = None,
         views: Sequence[ViewSpec] = (ViewSpec(),),
     ) -> None:
-        X_source, X_target = (X[views[0].name] if isinstance(X, Mapping) else X for X in (X_source, X_target))
         self.strategy = find_strategy(strategy)
         if foundation is not None:
             classes = foundation.classes
         known_rows = 0 if foundation is None else foundation.n_rows
-        data = Data.check(X_source, y_source, X_target, base_proba, classes, groups, reserve, known_rows)
-        if foundation is None:
+        data = Data.check(X_source, y_source, X_target, views, base_proba, classes, groups, reserve, known_rows)
+        if foundation is not None:
+            foundation.check(data)
+        else:
             seed = np.random.default_rng().integers(2**31) if random_state is None else random_state
-            foundation = lay_foundation(data, model or getattr(self.strategy, "model", "default"), int(seed))
+            foundation = fit_foundation(data, model or getattr(self.strategy, "model", "default"), int(seed))
             if len(foundation.set_aside):
                 warnings.warn(
                     f"Target rows {some(foundation.set_aside)} hold NaN or infinity, and are set aside.", stacklevel=2
@@ -77,7 +78,7 @@ class Learner:
         self._answers = Answers()
         self._aims: dict[int, Aim] = {}
         self._skipped: frozenset[int] = frozenset()
-        self._fitted: tuple[Lesson, Correction] | None = None
+        self._fitted: tuple[TrainingSet, Correction] | None = None
 
     @property
     def classes(self) -> Classes:
@@ -98,27 +99,37 @@ class Learner:
 
     def diagnose(self) -> list[Diagnosis]:
         """Every class, the weakest first."""
-        return diagnose(self._classes, *self._fit(), self.foundation.lookalikes)
+        return diagnose(
+            self._classes, *self._fit(), self.foundation.neighbours, getattr(self.foundation.base, "distrust", 1.0)
+        )
 
     def weakest(self) -> list[ClassName]:
-        """The classes that `query` takes when no focus is named: the weakest fifth of those seen in the target."""
+        """The weakest fifth of the classes that are seen in the target."""
         rows = self.diagnose()
         seen = [row.name for row in rows if row.seen] or [row.name for row in rows]
         return seen[: -(-len(seen) // 5)]
+
+    def reliance(self) -> Reliance | None:
+        """Which experts and views the present model relies on. None unless it is the default model."""
+        base = self.foundation.base
+        return base.reliance(self._fit()[1]) if hasattr(base, "reliance") else None
 
     def query(self, n: int, focus: ClassName | Iterable[ClassName] | None = None, *, exclude: Any = ()) -> Batch:
         """Pick n rows to ask about. `exclude` names rows to pass over, such as those of questions still open."""
         if not isinstance(n, int | np.integer) or not 0 <= n <= MAX_BATCH:
             raise ShoreupError(f"A batch has 0 to {MAX_BATCH:,} questions, not {n!r}.")
         names = [] if focus is None else [focus] if isinstance(focus, ClassName | np.generic) else list(focus)
-        columns = list(dict.fromkeys(map(self._column, as_names(names) or self.weakest())))
+        if not names and not isinstance(self.strategy, OverallStrategy):
+            names = self.weakest()
+        columns = list(dict.fromkeys(map(self._column, as_names(names))))
         excluded = np.array(sorted(self._skipped.union(self._rows(exclude).tolist())), dtype=np.int64)
         rows, picked_for, scores = select(self.strategy, self._target, *self._fit(), columns, int(n), excluded)
         focus = tuple(map(self._classes.name, columns))
         notice = None
         if len(rows) < n:
             left = f"Only {len(rows)} of the {n} questions are" if len(rows) else "No question is"
-            notice = f"{left} left about {some(focus)}: every other item is answered, skipped, reserved or a copy."
+            about = f" about {some(focus)}" if focus else ""
+            notice = f"{left} left{about}: every other item is answered, skipped, reserved or a copy."
         return Batch(rows, self._classes.array[picked_for], scores, focus, notice)
 
     def teach(self, indices: Any, labels: Any, *, round: int | None = None) -> None:
@@ -177,21 +188,22 @@ class Learner:
         data = self._target.data
         given = () if data.given_proba is None else self.foundation.classes
         names = self._classes.names + (NONE_LABEL,) * rejects
-        return Predictor(names, data.pool.shape[1], given, self.foundation.base, correction)
+        width, *others = (pool.shape[1] for pool in data.pools)
+        return Predictor(names, width, given, self.foundation.base, correction, tuple(others))
 
     def proba(self, indices: Any) -> np.ndarray:
         """The present model's probabilities for rows of the target, in the order of `predictor.classes`."""
-        view = self._target.view(self._rows(indices), len(self._classes))
-        return softmax(self._fit()[1].logits(view).astype(float))
+        rows = self._target.represent(self._rows(indices), len(self._classes))
+        return softmax(self._fit()[1].logits(rows).astype(float))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = copy.copy(self)  # all else is immutable
         twin.strategy = copy.deepcopy(self.strategy, memo)
         return twin
 
-    def _fit(self) -> tuple[Lesson, Correction]:
+    def _fit(self) -> tuple[TrainingSet, Correction]:
         if self._fitted is None:
-            lesson = self._target.lesson(self._answers, len(self._classes), self._aims)
+            lesson = self._target.training_set(self._answers, len(self._classes), self._aims)
             with one_blas_thread():
                 self._fitted = lesson, self.foundation.base.correct(lesson)
         return self._fitted

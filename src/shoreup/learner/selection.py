@@ -9,10 +9,10 @@ import numpy as np
 from shoreup.errors import ShoreupError
 from shoreup.learner.target import Candidates, Target
 from shoreup.models.predictor import ClassName
-from shoreup.models.protocols import Correction, Lesson
+from shoreup.models.protocols import Correction, TrainingSet
 from shoreup.numerics.rows import fingerprints
 from shoreup.numerics.threads import one_blas_thread
-from shoreup.strategies import JointStrategy, Picks, State, Strategy
+from shoreup.strategies import JointStrategy, OverallStrategy, Picks, PoolState, State, Strategy
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,9 @@ class Batch:
     """The questions of one round."""
 
     indices: np.ndarray  # rows of X_target, each at most once
-    classes: np.ndarray  # the focus class that each row was picked for
+    classes: np.ndarray  # the focus class that each row was picked for; with no focus, its predicted class
     scores: np.ndarray
-    focus: tuple[ClassName, ...]  # as named, or as the learner chose
+    focus: tuple[ClassName, ...]  # as named; empty if the questions are for the whole model
     notice: str | None  # why the batch is smaller than was asked, if it is
 
     def __len__(self) -> int:
@@ -33,18 +33,32 @@ class Batch:
 def select(
     strategy: Strategy | JointStrategy,
     target: Target,
-    lesson: Lesson,
+    lesson: TrainingSet,
     model: Correction,
     focus: Sequence[int],
     n: int,
     excluded: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return up to n rows, the focus class of each, and their scores."""
-    rng = np.random.default_rng([lesson.seed, len(lesson.answers), len(excluded)])
-    settled = {column: lesson.answers.about(column).rows for column in focus}
-    closed = np.concatenate([excluded, reduce(np.intersect1d, settled.values())])
+    """Return up to n rows, the class of each, and their scores. With no focus, that is the predicted class."""
+    rng, said = np.random.default_rng([lesson.seed, len(lesson.answers), len(excluded)]), lesson.answers.table
+    settled = [lesson.answers.about(column).rows for column in focus] or [said.row[said.member]]
+    closed = np.concatenate([excluded, reduce(np.intersect1d, settled)])
     candidates = target.candidates(lesson, model, focus, n, closed, rng)
-    states = _states(target, candidates, lesson, model, settled, excluded, rng)
+    groups = np.arange(len(candidates.rows))
+    if target.data.groups is not None:
+        groups = np.unique(target.data.groups[candidates.rows], return_inverse=True)[1]
+    opens, rows = _open(target, candidates, lesson, settled, excluded, rng), candidates.represented
+    if not focus:
+        assert isinstance(strategy, OverallStrategy)
+        positions, scores = strategy.select_overall(
+            PoolState(rows, left := opens[0], groups[left], model, lesson, rng), n
+        )
+        logits = model.logits(rows[left[positions]]) + model.decision_bias
+        return candidates.rows[left[positions]], logits[:, : lesson.n_classes].argmax(axis=1), scores
+    states = [
+        State(rows, left, groups[left], model, lesson, rng, column, log_odds[left])
+        for column, left, log_odds in zip(focus, opens, candidates.log_odds.T, strict=True)
+    ]
     if isinstance(strategy, JointStrategy):
         picked = list(zip(states, strategy.share(states, n), strict=True))
     else:
@@ -56,30 +70,22 @@ def select(
     )
 
 
-def _states(
+def _open(
     target: Target,
     candidates: Candidates,
-    lesson: Lesson,
-    model: Correction,
-    settled: dict[int, np.ndarray],
+    lesson: TrainingSet,
+    settled: list[np.ndarray],
     excluded: np.ndarray,
     rng: np.random.Generator,
-) -> list[State]:
-    """`settled` has each focus class's answered rows."""
+) -> list[np.ndarray]:
+    """For each question, the candidates that it may be asked of. `settled` has the rows that answered it."""
     # Equal rows are one question: one copy stands for all, and an answer about any copy closes it.
     distinct = rng.permutation(np.unique(candidates.fingerprints, return_index=True)[1])
     distinct = distinct[~np.isin(candidates.fingerprints[distinct], fingerprints(target.data.pool.take(excluded)))]
     answered = fingerprints(target.data.pool.take(lesson.answers.rows))
-    groups = np.arange(len(candidates.rows))
-    if target.data.groups is not None:
-        groups = np.unique(target.data.groups[candidates.rows], return_inverse=True)[1]
     touched = np.flatnonzero(np.isin(candidates.fingerprints[distinct], answered))
-    states = []
-    for (column, rows), log_odds in zip(settled.items(), candidates.log_odds.T, strict=True):
-        closing = answered[np.searchsorted(lesson.answers.rows, rows)]
-        left = np.delete(distinct, touched[np.isin(candidates.fingerprints[distinct[touched]], closing)])
-        states.append(State(column, candidates.view, left, groups[left], model, lesson, rng, log_odds[left]))
-    return states
+    closing = (answered[np.searchsorted(lesson.answers.rows, rows)] for rows in settled)
+    return [np.delete(distinct, touched[np.isin(candidates.fingerprints[distinct[touched]], c)]) for c in closing]
 
 
 def _split_evenly(strategy: Strategy, states: list[State], n: int) -> list[tuple[State, Picks]]:

@@ -4,6 +4,7 @@ A ridge regression on the sample turns each class's log-odds into a linear funct
 to pick questions by, but it tells the few rows near a class from the many that are far from it.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -36,12 +37,21 @@ class Probe:
         return cls(X, centre, spread, np.linalg.inv(gram).astype(np.float32))
 
     def shortlist(
-        self, pool: Pool, free: np.ndarray, log_odds: np.ndarray, n: int, rng: np.random.Generator
+        self,
+        pool: Pool,
+        free: np.ndarray,
+        log_odds: np.ndarray,
+        n: int,
+        rng: np.random.Generator,
+        members: Sequence[np.ndarray] = (),
     ) -> np.ndarray:
-        """For each column of the sample's `log_odds`, up to n of the `free` rows, drawn from those in its reach."""
+        """For each column of the sample's `log_odds`, up to n of the `free` rows, drawn from those in its reach.
+
+        `members` has each class's answered members. The sample may hold none of a rare class, so they count too.
+        """
         size = np.count_nonzero(free)
         reach = np.maximum(REACH * ((log_odds > 0).sum(axis=0) + 1) * size // len(self.X), n)
-        leads = pool.map(partial(_best_lead, *self._linear(log_odds, SLACK * reach / size)))
+        leads = pool.map(partial(_best_lead, *self._linear(log_odds, SLACK * reach / size, members)))
         passed = np.flatnonzero((leads[:, 0] >= 0) & free)
         leads, drawn = leads[passed], []
         for column, most in enumerate(reach):
@@ -51,10 +61,18 @@ class Probe:
             drawn.append(rng.choice(claimed, min(n, len(claimed)), replace=False))
         return passed[np.concatenate(drawn)]
 
-    def _linear(self, log_odds: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _linear(
+        self, log_odds: np.ndarray, shares: np.ndarray, members: Sequence[np.ndarray]
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Weights for the raw rows, on a common scale, and the scores that the given shares of the sample reach."""
         X, y = self.X, (log_odds - log_odds.mean(axis=0)).astype(np.float32)
         weights = self.inverse @ (X.T @ y) if X.shape[1] <= len(X) else X.T @ (self.inverse @ y)
+        weights /= np.maximum((X @ weights).std(axis=0), 1e-12)
+        for column, rows in enumerate(members):
+            if len(rows) > np.count_nonzero(log_odds[:, column] > 0):
+                towards = (rows.mean(axis=0) - self.centre) / self.spread
+                towards = self.inverse @ towards if X.shape[1] <= len(X) else towards  # Fisher's discriminant
+                weights[:, column] += 3 * towards / max((X @ towards).std(), 1e-12)
         scores = np.sort(X @ weights, axis=0)
         scale = np.maximum(scores.std(axis=0), 1e-12)
         floors = scores[(len(X) * (1 - shares.clip(max=1))).astype(int), np.arange(len(shares))] / scale

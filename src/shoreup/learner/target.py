@@ -10,27 +10,27 @@ from shoreup.learner.data import Data
 from shoreup.learner.foundation import WHOLE_POOL, Foundation
 from shoreup.learner.shortlist import Probe
 from shoreup.models.answers import Answers
-from shoreup.models.predictor import look
-from shoreup.models.protocols import Aim, Correction, Lesson, View, each_log_odds
+from shoreup.models.predictor import represent
+from shoreup.models.protocols import Aim, Correction, Representation, TrainingSet, each_log_odds
 from shoreup.numerics.rows import fingerprints, finite
 
 SHORTLIST = 1024
 LEAST_FOR_A_CLASS = 32
+MOST_MEMBERS = 100
 FRESH_ROWS = 128  # drawn anew for each query, so that the search for missed members does not wear out the sample
 
 
 @dataclass(frozen=True)
 class Candidates:
     rows: np.ndarray
-    view: View
+    represented: Representation
     fingerprints: np.ndarray
     log_odds: np.ndarray  # a column for each focus class
 
     def plus(self, other: "Candidates") -> "Candidates":
         rows, prints = np.concatenate([self.rows, other.rows]), np.concatenate([self.fingerprints, other.fingerprints])
-        features = np.concatenate([self.view.features, other.view.features])
-        view = View(features, np.concatenate([self.view.log_proba, other.view.log_proba]))
-        return Candidates(rows, view, prints, np.concatenate([self.log_odds, other.log_odds]))
+        represented = Representation.join([self.represented, other.represented])
+        return Candidates(rows, represented, prints, np.concatenate([self.log_odds, other.log_odds]))
 
 
 @dataclass(frozen=True)
@@ -48,29 +48,30 @@ class Target:
         return mask
 
     @cached_property
-    def source(self) -> tuple[View, np.ndarray]:
+    def source(self) -> tuple[Representation, np.ndarray]:
         X, y = self.data.source(self.foundation.seed)
-        return look(self.foundation.base, X, None, len(self.foundation.classes)), y
+        return represent(self.foundation.base, X, None, len(self.foundation.classes)), y
 
-    def view(self, rows: np.ndarray, n_classes: int) -> View:
+    def represent(self, rows: np.ndarray, n_classes: int) -> Representation:
         known = self.foundation.sample_rows
         at = np.searchsorted(known, rows).clip(max=len(known) - 1)
-        view = self.foundation.sample[at]
+        found = self.foundation.sample[at]
         if (new := known[at] != rows).any():
-            X, given = self.data.pool.take(rows[new]), self.data.given(rows[new])
-            fresh = look(self.foundation.base, X, given, len(self.foundation.classes))
-            view.features[new], view.log_proba[new] = fresh.features, fresh.log_proba
-        return view.widened(n_classes)
+            views, given = self.data.take(rows[new]), self.data.given(rows[new])
+            fresh = represent(self.foundation.base, views, given, len(self.foundation.classes))
+            for array, values in zip(vars(found).values(), vars(fresh).values(), strict=True):
+                array[new] = values
+        return found.widened(n_classes)
 
-    def lesson(self, answers: Answers, n_classes: int, aims: Mapping[int, Aim]) -> Lesson:
-        rows, seed = self.foundation.sample_rows, self.foundation.seed
-        answered, sample = self.view(answers.rows, n_classes), self.foundation.sample.widened(n_classes)
+    def training_set(self, answers: Answers, n_classes: int, aims: Mapping[int, Aim]) -> TrainingSet:
+        rows, seed, source = self.foundation.sample_rows, self.foundation.seed, partial(getattr, self, "source")
+        answered, sample = self.represent(answers.rows, n_classes), self.foundation.sample.widened(n_classes)
         weight = np.count_nonzero(self.askable[: self.foundation.n_rows]) / len(rows)
-        return Lesson(n_classes, answers, answered, sample, rows, partial(getattr, self, "source"), seed, weight, aims)
+        return TrainingSet(n_classes, answers, answered, sample, rows, source, seed, weight, aims)
 
     def candidates(
         self,
-        lesson: Lesson,
+        lesson: TrainingSet,
         model: Correction,
         focus: Sequence[int],
         n: int,
@@ -85,20 +86,30 @@ class Target:
         if np.count_nonzero(others) <= max(SHORTLIST + FRESH_ROWS, 4 * n, WHOLE_POOL - len(foundation.sample_rows)):
             rows = np.flatnonzero(others)
         else:
-            rows = self._shortlist(log_odds, n, others, rng)
+            members = [said.rows[said.member][:MOST_MEMBERS] for said in map(lesson.answers.about, focus)]
+            rows = self._shortlist(log_odds, members, n, others, rng)
         X = self.data.pool.take(rows)
         rows, X = rows[usable := finite(X)], X[usable]
         if not len(rows):
             return sample
-        view = look(foundation.base, X, self.data.given(rows), lesson.n_classes)
-        return sample.plus(Candidates(rows, view, fingerprints(X), each_log_odds(model, view, focus)))
+        views = [X, *(pool.take(rows) for pool in self.data.pools[1:])]
+        found = represent(foundation.base, views, self.data.given(rows), lesson.n_classes)
+        return sample.plus(Candidates(rows, found, fingerprints(X), each_log_odds(model, found, focus)))
 
     @cached_property
-    def _probe(self) -> Probe:
-        return Probe.of(self.data.pool.take(self.foundation.sample_rows))
+    def _probe(self) -> Probe | None:
+        X = self.data.pool.take(self.foundation.sample_rows)
+        return Probe.of(X) if isinstance(X, np.ndarray) else None
 
-    def _shortlist(self, log_odds: np.ndarray, n: int, others: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Rows that a linear likeness of the model ranks among a class's members or just below, and fresh ones."""
-        each = max(-(-max(SHORTLIST, 4 * n) // log_odds.shape[1]), LEAST_FOR_A_CLASS)
-        found = self._probe.shortlist(self.data.pool, others, log_odds, each, rng)
-        return np.union1d(found, rng.choice(np.flatnonzero(others), max(FRESH_ROWS, n), replace=False))
+    def _shortlist(
+        self, log_odds: np.ndarray, members: list[np.ndarray], n: int, others: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Rows that a linear probe ranks among a focus class's members or just below, and a uniform draw."""
+        size, free = max(SHORTLIST, 4 * n), np.flatnonzero(others)
+        if not log_odds.shape[1] or self._probe is None:
+            return np.sort(rng.choice(free, min(4 * size, len(free)), replace=False))
+        each = max(-(-size // log_odds.shape[1]), LEAST_FOR_A_CLASS)
+        found = self._probe.shortlist(
+            self.data.pool, others, log_odds, each, rng, list(map(self.data.pool.take, members))
+        )
+        return np.union1d(found, rng.choice(free, max(FRESH_ROWS, n), replace=False))

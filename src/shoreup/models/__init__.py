@@ -7,7 +7,7 @@ from shoreup.models.protocols import Base, Domains
 
 # Each name leads to a function from Domains to a Base, imported on first use.
 MODELS = {
-    "default": "shoreup.models.alignment:fit",
+    "default": "shoreup.models.ensemble.fitting:fit",
     "paper": "shoreup.models.one_vs_rest:fit_text",
     "paper-unweighted": "shoreup.models.one_vs_rest:fit_unweighted",
     "paper-code": "shoreup.models.one_vs_rest:fit_code",

@@ -1,20 +1,21 @@
-"""The default base: features in which the target's look-alikes lie close, and a linear source model on them."""
+"""Features in which the target's classes lie compactly, and a linear source model that is aligned to them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from shoreup.models.gaussian_process import Processes, fit_processes
-from shoreup.models.protocols import LOG_FLOOR, Lesson, View
+from shoreup.models.protocols import LOG_FLOOR, Representation
 from shoreup.models.scaling import Directions, Measurements
+from shoreup.models.views import Matrix, dense
 from shoreup.numerics.geometry import neighbours
 from shoreup.numerics.rows import softmax, unit
 
 
-def on_sphere(Z: np.ndarray, lift: float) -> np.ndarray:
+def on_sphere(Z: np.ndarray, bias_feature: float) -> np.ndarray:
     """Unit rows. One more coordinate keeps the distance from the centre, which few dimensions cannot spare."""
-    return unit(np.concatenate([Z, np.full((len(Z), 1), lift, dtype=Z.dtype)], axis=1))
+    return unit(np.concatenate([Z, np.full((len(Z), 1), bias_feature, dtype=Z.dtype)], axis=1))
 
 
 def blend(own: np.ndarray, near: csr_array, anchors: np.ndarray) -> np.ndarray:
@@ -27,17 +28,17 @@ class Features:
     scaling: Directions | Measurements
     centre: np.ndarray
     projection: np.ndarray
-    lift: float
+    bias_feature: float
     anchors: np.ndarray  # a bounded sample of the target, on the sphere
     n_neighbours: int
     neighbour_weight: float  # beside 1 for the row itself
-    pulls: np.ndarray  # where each anchor draws its neighbours to: itself, blended with its own neighbours
+    smoothed_anchors: np.ndarray  # each averaged with its own neighbours
 
     def __call__(self, X: np.ndarray) -> tuple[np.ndarray, csr_array]:
         """The features of each row, and the weights of its neighbours among the anchors."""
-        Z = on_sphere((self.scaling(X) - self.centre) @ self.projection, self.lift)
+        Z = on_sphere((self.scaling(X) - self.centre) @ self.projection, self.bias_feature)
         near = self.neighbour_weight * neighbours(Z, self.anchors, self.n_neighbours)
-        return unit(blend(Z, near, self.pulls)), near
+        return unit(blend(Z, near, self.smoothed_anchors)), near
 
 
 @dataclass(frozen=True)
@@ -47,14 +48,14 @@ class AlignedBase:
     bias: np.ndarray
     beliefs: np.ndarray | None  # the anchors' class probabilities, spread among neighbours
 
-    takes_aims = True
-
-    def view(self, X: np.ndarray) -> View:
+    def transform(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The features, and the log-probabilities."""
         Z, near = self.features(X)
         proba = softmax(Z @ self.weights + self.bias)
         if self.beliefs is not None:
             proba = blend(proba, near, self.beliefs)
-        return View(Z, np.log(np.maximum(proba, np.exp(np.float32(LOG_FLOOR)))))
+        return Z, np.log(np.maximum(proba, np.exp(np.float32(LOG_FLOOR))))
 
-    def correct(self, lesson: Lesson) -> Processes:
-        return fit_processes(lesson)
+    def represent(self, views: Sequence[Matrix]) -> Representation:
+        """In format 1, this was the whole base."""
+        return Representation.plain(*self.transform(dense(views[0])))

@@ -13,7 +13,7 @@ from shoreup.models.predictor import ClassName
 def as_matrix(X: Any, name: str) -> np.ndarray:
     """A 2-D array of numbers, without a copy where one can be avoided."""
     try:
-        matrix = np.asarray(X.toarray() if hasattr(X, "toarray") else X)
+        matrix = np.asarray(X)
         if matrix.dtype.kind not in "biuf":
             matrix = matrix.astype(np.float32)
     except (TypeError, ValueError) as error:

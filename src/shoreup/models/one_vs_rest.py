@@ -4,13 +4,15 @@ Eq. 3 is the fit to the source, and Eq. 6 the refit. The paper's text and its au
 intercept and the weights, so each is a model of its own.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from shoreup.errors import ShoreupError
 from shoreup.models.answers import NONE
-from shoreup.models.protocols import LOG_FLOOR, Domains, Lesson, View
+from shoreup.models.protocols import LOG_FLOOR, Domains, Representation, TrainingSet
+from shoreup.models.views import Matrix, dense
 from shoreup.numerics.logistic import fit_logistic, times
 from shoreup.numerics.rows import log_softmax
 
@@ -49,7 +51,7 @@ class Recipe:
         X[:, -1] = self.constant
         return X
 
-    def labels(self, lesson: Lesson, column: int) -> tuple[np.ndarray, np.ndarray]:
+    def labels(self, lesson: TrainingSet, column: int) -> tuple[np.ndarray, np.ndarray]:
         """Membership and weight of the source rows, then of the answered rows. An unsettled row has no weight."""
         y_source = lesson.source()[1]
         rows, member, rounds = lesson.answers.about(column)
@@ -86,11 +88,12 @@ class SourceRegressions:
     theta: np.ndarray  # (dimensions + 1, classes)
     given: bool  # whether the user's own model stands in for these
 
-    def view(self, X: np.ndarray) -> View:
-        features = self.recipe.standardise(X)
-        return View(features, log_softmax(-np.logaddexp(0, -linear(features, self.theta, self.recipe.constant))))
+    def represent(self, views: Sequence[Matrix]) -> Representation:
+        features = self.recipe.standardise(dense(views[0]))
+        log_odds = linear(features, self.theta, self.recipe.constant)
+        return Representation.plain(features, log_softmax(-np.logaddexp(0, -log_odds)))
 
-    def correct(self, lesson: Lesson) -> "RefittedRegressions":
+    def correct(self, lesson: TrainingSet) -> "RefittedRegressions":
         known, said = self.theta.shape[1], lesson.answers.table
         added = np.arange(known, lesson.n_classes)
         refitted = np.union1d(lesson.answers.taught(lesson.n_classes), added)
@@ -113,13 +116,15 @@ class RefittedRegressions:
     kept: np.ndarray  # classes that the user's own model still speaks for
     unseen: np.ndarray  # added classes of which no member has been shown
 
-    def log_odds(self, view: View, column: int) -> np.ndarray:
-        return linear(view.features, self.theta[:, column], self.recipe.constant)
+    decision_bias = 0.0
 
-    def logits(self, view: View) -> np.ndarray:
+    def log_odds(self, rows: Representation, column: int) -> np.ndarray:
+        return linear(rows.features, self.theta[:, column], self.recipe.constant)
+
+    def logits(self, rows: Representation) -> np.ndarray:
         """Each class competes with its own probability, so refitting one moves rows only into or out of it."""
-        logits = -np.logaddexp(0, -linear(view.features, self.theta, self.recipe.constant))
-        logits[:, self.kept] = view.log_proba[:, self.kept]
+        logits = -np.logaddexp(0, -linear(rows.features, self.theta, self.recipe.constant))
+        logits[:, self.kept] = rows.log_proba[:, self.kept]
         logits[:, self.unseen] = logits.min(axis=1, keepdims=True) + LOG_FLOOR
         return logits
 
@@ -129,7 +134,7 @@ def _chunks(columns: np.ndarray) -> list[np.ndarray]:
 
 
 def _fit(domains: Domains, recipe: Recipe) -> SourceRegressions:
-    X, weights = recipe.design(recipe.standardise(domains.X_source)), np.ones((len(domains.y_source), 1))
+    X, weights = recipe.design(recipe.standardise(dense(domains.X_source[0]))), np.ones((len(domains.y_source), 1))
     theta = [
         fit_logistic(X, domains.y_source[:, None] == columns, weights, recipe.penalty)
         for columns in _chunks(np.arange(domains.n_classes))
@@ -138,13 +143,13 @@ def _fit(domains: Domains, recipe: Recipe) -> SourceRegressions:
 
 
 def fit_text(domains: Domains) -> SourceRegressions:
-    return _fit(domains, Recipe.of_text(domains.X_source))
+    return _fit(domains, Recipe.of_text(dense(domains.X_source[0])))
 
 
 def fit_unweighted(domains: Domains) -> SourceRegressions:
     """The text without Eq. 6's weights, for Table 3."""
-    return _fit(domains, replace(Recipe.of_text(domains.X_source), weighting="equal"))
+    return _fit(domains, replace(Recipe.of_text(dense(domains.X_source[0])), weighting="equal"))
 
 
 def fit_code(domains: Domains) -> SourceRegressions:
-    return _fit(domains, Recipe.of_code(domains.X_source))
+    return _fit(domains, Recipe.of_code(dense(domains.X_source[0])))

@@ -1,44 +1,60 @@
 """A model is a frozen base, fitted once with no target labels, and a correction fitted to the answers."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
 from shoreup.models.answers import Answers
+from shoreup.models.views import Matrix, ViewSpec
 
 LOG_FLOOR = -30.0  # stands for a probability of 0, which no number of answers could otherwise raise
 
 
 @dataclass(frozen=True)
-class View:
+class Representation:
     """Rows as a base sees them."""
 
     features: np.ndarray  # (rows, dimensions)
     log_proba: np.ndarray  # (rows, classes), before any answer
+    experts: np.ndarray  # (rows, experts, classes): the logits of further models, which the answers may prefer
+    leaves: np.ndarray  # (rows, trees), of a table's forest
+
+    @classmethod
+    def plain(cls, features: np.ndarray, log_proba: np.ndarray) -> "Representation":
+        n, n_classes = log_proba.shape
+        return cls(features, log_proba, np.empty((n, 0, n_classes), np.float32), np.empty((n, 0), np.int32))
+
+    @classmethod
+    def join(cls, parts: Sequence["Representation"]) -> "Representation":
+        if len(parts) == 1:
+            return parts[0]
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
     def __len__(self) -> int:
         return len(self.features)
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "View":
-        return View(self.features[rows], self.log_proba[rows])
+    def __getitem__(self, rows: np.ndarray | slice) -> "Representation":
+        return Representation(*(array[rows] for array in vars(self).values()))
 
-    def log_odds(self, columns: np.ndarray) -> np.ndarray:
-        """The base's log-odds of each of some classes against all the others."""
-        log_proba = self.log_proba[:, columns]
-        return log_proba - np.log(np.maximum(self._total - np.exp(log_proba), 1e-13))
+    def without_logits(self) -> "Representation":
+        return replace(self, log_proba=self.log_proba[:, :0], experts=self.experts[:, :0])
 
-    @cached_property
-    def _total(self) -> np.ndarray:
-        return np.exp(self.log_proba).sum(axis=1, keepdims=True, dtype=float)
-
-    def widened(self, n_classes: int) -> "View":
+    def widened(self, n_classes: int) -> "Representation":
         """Add a column, of no probability, for each class that the base does not know."""
         if not (missing := n_classes - self.log_proba.shape[1]):
             return self
-        return View(self.features, np.pad(self.log_proba, ((0, 0), (0, missing)), constant_values=LOG_FLOOR))
+        return replace(self, log_proba=np.pad(self.log_proba, ((0, 0), (0, missing)), constant_values=2 * LOG_FLOOR))
+
+
+@dataclass(frozen=True)
+class Reliance:
+    """What a model relies on. The shares of each table add up to 1, the largest first."""
+
+    shift: float  # from 0, where the target looks like the source but for its class shares, to 1
+    experts: dict[str, float]  # the models that were fitted before any answer
+    views: dict[str, float]  # the ways of comparing items by which an answer carries over to others
 
 
 class Aim(NamedTuple):
@@ -50,60 +66,70 @@ class Aim(NamedTuple):
 
 @dataclass(frozen=True)
 class Domains:
-    """All that a base is fitted on. Rows are finite and float32."""
+    """All that a base is fitted on. Rows are finite and float32, with a matrix for each view."""
 
     n_classes: int
-    X_source: np.ndarray  # no rows when the user brings a model and no source
+    views: Sequence[ViewSpec]
+    X_source: Sequence[Matrix]  # no rows when there is no source
     y_source: np.ndarray  # class indices
-    X_target: np.ndarray  # the pool, or a uniform sample of a large one, in random order; never the reserve
+    X_target: Sequence[Matrix]  # the pool, or a uniform sample of a large one, in random order; never the reserve
     given_proba: np.ndarray | None  # for X_target, when the user's own model stands in for the source model
     seed: int
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingSet:
     """All that a correction is fitted on."""
 
     n_classes: int  # counts the classes that were added after the base was fitted
     answers: Answers
-    answered: View  # the rows `answers.rows`
-    sample: View  # unlabelled target rows: the pool, or a uniform sample of a large one
+    answered: Representation  # the rows `answers.rows`
+    sample: Representation  # unlabelled target rows: the pool, or a uniform sample of a large one
     sample_rows: np.ndarray
-    source: Callable[[], tuple[View, np.ndarray]]  # the source and its class indices, computed on first use
+    source: Callable[[], tuple[Representation, np.ndarray]]  # the source and its class indices, computed on first use
     seed: int
     sample_weight: float = 1.0  # the rows of the pool that one row of the sample stands for
     aims: Mapping[int, Aim] = field(default_factory=dict)  # only for a base that sets `takes_aims`
 
-    def about(self, column: int) -> tuple[View, np.ndarray, np.ndarray]:
+    def about(self, column: int) -> tuple[Representation, np.ndarray, np.ndarray]:
         """The answered rows that are settled for a class, whether each is a member, and the round of each."""
-        rows, member, rounds = self.answers.about(column)
-        return self.answered[np.searchsorted(self.answers.rows, rows)], member, rounds
+        return self.answered[self.positions(column)], *self.answers.about(column)[1:]
+
+    def positions(self, column: int) -> np.ndarray:
+        """Where those rows are in `answered`."""
+        return np.searchsorted(self.answers.rows, self.answers.about(column).rows)
 
 
 class Correction(Protocol):
     """What the answers taught. A frozen dataclass of arrays, numbers and the like, so that it can be stored."""
 
-    def log_odds(self, view: View, column: int) -> np.ndarray:
+    @property
+    def decision_bias(self) -> np.ndarray | float:
+        """The prediction is the class whose logit is the largest once this is added."""
+
+    def log_odds(self, rows: Representation, column: int) -> np.ndarray:
         """The log-odds that each row belongs to one class: the binary classifier that strategies look at."""
 
-    def logits(self, view: View) -> np.ndarray:
-        """Unnormalised log-probabilities of all classes. The largest is the prediction.
+    def logits(self, rows: Representation) -> np.ndarray:
+        """Unnormalised log-probabilities of all classes.
 
         One further column, if there is one, stands for "none of the classes".
         """
 
 
-def each_log_odds(model: Correction, view: View, columns: Sequence[int]) -> np.ndarray:
+def each_log_odds(model: Correction, rows: Representation, columns: Sequence[int]) -> np.ndarray:
     """`log_odds` for several classes, as columns. A model that can share work among them has a method of this name."""
+    if not len(columns):
+        return np.empty((len(rows), 0))
     if hasattr(model, "each_log_odds"):
-        return model.each_log_odds(view, np.array(columns))
-    return np.column_stack([model.log_odds(view, column) for column in columns])
+        return model.each_log_odds(rows, np.array(columns))
+    return np.column_stack([model.log_odds(rows, column) for column in columns])
 
 
 class Base(Protocol):
     """Features and a source model. A frozen dataclass like a correction; it keeps no source rows, as it is exported."""
 
-    def view(self, X: np.ndarray) -> View:
-        """Each row's view depends on that row alone."""
+    def represent(self, views: Sequence[Matrix]) -> Representation:
+        """What it gives for a row depends on that row alone."""
 
-    def correct(self, lesson: Lesson) -> Correction: ...
+    def correct(self, lesson: TrainingSet) -> Correction: ...

@@ -21,3 +21,12 @@ class ViewSpec:
     name: str = "features"
     kind: ViewKind = "array"
     class_vectors: np.ndarray | None = None  # the class names in this view, if its encoder can read them
+
+
+def dense(X: Matrix) -> np.ndarray:
+    return X if isinstance(X, np.ndarray) else X.toarray()
+
+
+def like(X: Matrix, other: Matrix) -> Matrix:
+    """Sparse if the other is, and else dense."""
+    return dense(X) if isinstance(other, np.ndarray) else csr_array(X)

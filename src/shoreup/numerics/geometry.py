@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 RAMP = 1e-3
+CHUNK_ROWS = 512
 
 
 def shrunk_power(R: np.ndarray, trust: float, power: float) -> np.ndarray:
@@ -23,3 +24,14 @@ def neighbours(Z: np.ndarray, anchors: np.ndarray, k: int) -> csr_array:
     rows, columns = np.divmod(np.flatnonzero(similarity > beyond[:, None]), len(anchors))
     weights = np.minimum((similarity[rows, columns] - beyond[rows]) / RAMP, 1)
     return csr_array((weights, columns, np.searchsorted(rows, np.arange(len(Z) + 1))), shape=similarity.shape)
+
+
+def nearest_others(Z: np.ndarray, among: np.ndarray, k: int) -> np.ndarray:
+    """For each unit row, up to k nearest other rows of those in `among`. A lone row is its own."""
+    k, found, anchors = max(min(k, len(among) - 1), 1), [], Z[among]
+    for start in range(0, len(Z), CHUNK_ROWS):
+        similarity = Z[start : start + CHUNK_ROWS] @ anchors.T
+        own = np.flatnonzero((start <= among) & (among < start + CHUNK_ROWS))
+        similarity[among[own] - start, own] = -np.inf
+        found.append(among[np.argpartition(similarity, -k, axis=1)[:, -k:]])
+    return np.concatenate(found)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
+from scipy.sparse import csr_array, issparse
 
-from shoreup.numerics.threads import side_by_side
+from shoreup.numerics.threads import thread_map
 
 CHUNK_VALUES = 1 << 19  # small enough to stay in the processor's cache
 
@@ -27,9 +28,9 @@ class Pool(Protocol):
 
 @dataclass(frozen=True)
 class ArrayPool:
-    """A pool in an array or a memory map."""
+    """A pool in an array, a memory map or a sparse matrix. Sparse rows stay sparse."""
 
-    array: np.ndarray
+    array: np.ndarray | csr_array
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -39,7 +40,7 @@ class ArrayPool:
         return as_float32(self.array[rows])
 
     def map(self, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        return map_rows(self.array, function, range(len(self.array)))
+        return map_rows(self.array, function, range(self.shape[0]))
 
 
 def chunk_rows(width: int) -> int:
@@ -48,13 +49,15 @@ def chunk_rows(width: int) -> int:
 
 def map_rows(array: Any, function: Callable[[np.ndarray], np.ndarray], rows: range) -> np.ndarray:
     """`Pool.map` for a run of rows."""
-    step = chunk_rows(array.shape[1])
+    step = chunk_rows(1 + array.nnz // max(array.shape[0], 1) if issparse(array) else array.shape[1])
     chunks = [slice(start, min(start + step, rows.stop)) for start in rows[::step] or [0]]
-    return np.concatenate(side_by_side(lambda chunk: function(as_float32(array[chunk])), chunks))
+    return np.concatenate(thread_map(lambda chunk: function(as_float32(array[chunk])), chunks))
 
 
 def as_float32(X: np.ndarray) -> np.ndarray:
     """NumPy widens half floats one at a time. Moving their bits gives the same values four times as fast."""
+    if issparse(X):
+        return X.astype(np.float32, copy=False)
     X = np.asarray(X)
     if X.dtype != np.float16 or not X.size or X.view(np.int16).max() >= 0x7C00 or X.view(np.uint16).max() >= 0xFC00:
         return X.astype(np.float32, copy=False)  # another type, or one that holds NaN or infinity

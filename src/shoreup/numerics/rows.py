@@ -1,6 +1,9 @@
 """Small operations on the rows of a matrix."""
 
 import numpy as np
+from scipy.sparse import csr_array
+
+FLOOR_ONSET = 6.0
 
 
 def unit(X: np.ndarray) -> np.ndarray:
@@ -8,9 +11,16 @@ def unit(X: np.ndarray) -> np.ndarray:
     return X / np.maximum(np.sqrt(np.einsum("ij,ij->i", X, X)), 1e-12)[:, None]
 
 
-def finite(X: np.ndarray) -> np.ndarray:
+def finite(X: np.ndarray | csr_array) -> np.ndarray:
     """Mark the rows that hold neither NaN nor infinity."""
-    return np.isfinite(X).all(axis=1)
+    if isinstance(X, np.ndarray):
+        return np.asarray(np.isfinite(X).all(axis=1))
+    return _row_sums(X, ~np.isfinite(X.data)) == 0
+
+
+def _row_sums(X: csr_array, values: np.ndarray) -> np.ndarray:
+    """Of one whole number for each stored cell, modulo 2**64."""
+    return np.diff(np.concatenate([np.zeros(1, np.uint64), values.cumsum(dtype=np.uint64)])[X.indptr])
 
 
 def top(scores: np.ndarray, n: int) -> np.ndarray:
@@ -20,11 +30,14 @@ def top(scores: np.ndarray, n: int) -> np.ndarray:
     return kept[np.argsort(-scores[kept], kind="stable")[:n]]
 
 
-def fingerprints(X: np.ndarray) -> np.ndarray:
+def fingerprints(X: np.ndarray | csr_array) -> np.ndarray:
     """A 64-bit number for each row, equal for equal rows."""
     multipliers = np.random.default_rng(0).integers(2**63, size=X.shape[1], dtype=np.uint64) * 2 + 1
-    bits = (X + np.float32(0)).astype(np.float32, copy=False).view(np.uint32)  # adding 0 turns -0.0 into 0.0
-    return np.einsum("ij,j->i", bits, multipliers)
+    values = X if isinstance(X, np.ndarray) else X.data
+    bits = (values + np.float32(0)).astype(np.float32, copy=False).view(np.uint32)  # adding 0 turns -0.0 into 0.0
+    if isinstance(X, np.ndarray):
+        return np.einsum("ij,j->i", bits, multipliers)
+    return _row_sums(X, bits * np.take(multipliers, X.indices))
 
 
 def log_sum_exp(logits: np.ndarray) -> np.ndarray:
@@ -40,6 +53,11 @@ def log_softmax(logits: np.ndarray) -> np.ndarray:
 def log_odds(logits: np.ndarray, column: int) -> np.ndarray:
     """The log-odds of one column against all the others."""
     return logits[:, column] - log_sum_exp(np.delete(logits, column, axis=1))
+
+
+def soft_floor(log_proba: np.ndarray) -> np.ndarray:
+    """Draw in the log-probabilities that are far below 0, and keep their order."""
+    return FLOOR_ONSET * np.arcsinh(log_proba / FLOOR_ONSET)
 
 
 def sigmoid(x: np.ndarray) -> np.ndarray:

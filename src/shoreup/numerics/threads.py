@@ -60,7 +60,7 @@ def one_blas_thread() -> Iterator[int]:
                 _set_counts(counts)
 
 
-def side_by_side(function: Callable[[Chunk], Result], chunks: Sequence[Chunk]) -> list[Result]:
+def thread_map(function: Callable[[Chunk], Result], chunks: Sequence[Chunk]) -> list[Result]:
     """Like `map`, on as many threads as BLAS would use. The results do not depend on that number."""
     with one_blas_thread() as threads:
         if threads == 1 or len(chunks) < 2 or getattr(_this_thread, "is_helper", False):

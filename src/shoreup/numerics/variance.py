@@ -10,7 +10,7 @@ def condition(prior: np.ndarray, cross: np.ndarray, known: np.ndarray, precision
     """The covariance `prior` after noisy readings of other points, with covariance `known` and, to these, `cross`."""
     if not len(known):
         return prior
-    factor = noisy_factor(known.astype(float), precision).astype(prior.dtype)
+    factor = noisy_factor(known, precision).astype(prior.dtype)
     explained = solve_triangular(factor, cross, lower=True, check_finite=False)
     return prior - explained.T @ explained
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from shoreup.audit import Advice, Change, Interval, Need, Verdict
+from shoreup.models.protocols import Reliance
 from shoreup.serving.version import Version
 
 NEW_ITEMS, THESE_ITEMS = "new items", "the items that you have"  # what a verdict is a claim about
@@ -145,6 +146,7 @@ class Facts:
     advice: list[Advice]
     steps: list[int]  # numbers of answers, from 0 to all
     estimates: list[Estimate]
+    reliance: Reliance | None  # of the default model
     audit: Evaluation | None  # of the present model
     earlier_audit: Evaluation | None  # the latest audit, if the model has changed since
     audits: list[Measurement]  # all, oldest first, without their single classes

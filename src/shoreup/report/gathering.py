@@ -89,6 +89,7 @@ def gather(history: History, labelled: Labelled | None) -> Report:
         advice=advice(history.ledger),
         steps=[step.answers for step in steps],
         estimates=estimates,
+        reliance=steps[-1].learner.reliance(),
         audit=audited if is_current else None,
         earlier_audit=None if is_current else audited,
         audits=audits.listing(history),

@@ -20,7 +20,9 @@ from shoreup.store.files import check_version, fresh_name, remove, staging, sync
 
 VERSION = 2
 MANIFEST = "shoreup.json"
-PACKAGES = ("shoreup.models", "shoreup.learner", "shoreup.numerics")  # only their dataclasses are ever built
+# Only the dataclasses of these packages are ever built.
+PACKAGES = ("shoreup.models", "shoreup.models.ensemble", "shoreup.learner", "shoreup.numerics")
+_RENAMED = {"lift": "bias_feature", "pulls": "smoothed_anchors"}  # fields, since format 1
 _LEFTOVER = re.compile(r"(files|encoder|\.shoreup\.json)-[0-9a-f]{12}")  # of a save that was killed
 
 
@@ -109,7 +111,7 @@ def _build(folder: Path, manifest: dict[str, Any], mapped: bool, checked: bool) 
                 return float(text)
             case {"type": name, "fields": values}:
                 found = _find_type(name, manifest["modules"].get(name))
-                return found(**{field: read(value) for field, value in values.items()})
+                return found(**{_RENAMED.get(field, field): read(value) for field, value in values.items()})
         return node
 
     try:

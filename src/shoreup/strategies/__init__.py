@@ -3,9 +3,9 @@
 from pkgutil import resolve_name
 
 from shoreup.errors import ShoreupError, some
-from shoreup.strategies.protocols import JointStrategy, Picks, State, Strategy
+from shoreup.strategies.protocols import JointStrategy, OverallStrategy, Picks, PoolState, State, Strategy
 
-__all__ = ["STRATEGIES", "JointStrategy", "Picks", "State", "Strategy", "find_strategy"]
+__all__ = ["STRATEGIES", "JointStrategy", "OverallStrategy", "Picks", "PoolState", "State", "Strategy", "find_strategy"]
 
 # Each name leads to a class that takes no arguments, imported on first use.
 # Its attribute `model`, if it has one, names the model that it brings.

@@ -1,156 +1,116 @@
-"""The default rule: ask what is expected to lower a class's loss most, and keep looking for members that are missed.
+"""The default rule: ask what is expected to lower the loss most, and keep looking for errors that nothing suggests.
 
 With a convex model, the influence that Xiao, Gu and Liu regress from labelled rows has a closed form in expectation.
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from shoreup.models.class_process import MOST_ROWS, OFFSET_VARIANCE, kernel
-from shoreup.numerics.rows import sigmoid, top, unit
-from shoreup.numerics.variance import VarianceReduction, condition
-from shoreup.strategies.protocols import Picks, State
+from shoreup.models.ensemble.configuration import Configuration
+from shoreup.models.ensemble.correction import Corrected
+from shoreup.models.ensemble.gaussian_process import Inputs, Prior
+from shoreup.models.ensemble.kernels import Kernel
+from shoreup.models.protocols import Representation
+from shoreup.numerics.laplace import curvature, margins
+from shoreup.numerics.rows import softmax, top, unit
+from shoreup.strategies.greedy import Asker, Objective, Queue, Readings, Taken, fill
+from shoreup.strategies.protocols import Picks, PoolState, State
 
-SHORTLIST = 400
-PICKS_PER_SHORTLIST = 200
-LEAST_SEARCH, MOST_SEARCH = 0.15, 0.6  # shares of a class's questions, after the first batch
-DROUGHT = 1 / 16  # the share of yeses below which the search widens
+KNOWN_ROWS = 1000  # the answers that the covariance is conditioned on: those that the model is least sure of
 SEARCH_PRECISION = 0.05  # in the search, every answer covers its surroundings alike, however sure the model was
-
-
-def model_kernel(A: np.ndarray, B: np.ndarray) -> np.ndarray:
-    return kernel(A, B) + OFFSET_VARIANCE
 
 
 class ExpectedGain:
     def share(self, states: Sequence[State], n: int) -> list[Picks]:
         """Each question goes to the class that stands to gain most from one."""
-        taken = _Taken(states)
-        askers = [_Asker(state, taken) for state in states]
-        offers = np.full(len(askers), np.inf)  # gains only fall as a batch fills, so an old offer is an upper bound
-        while len(taken) < n and offers.max() > -np.inf:
-            best = int(offers.argmax())
-            offers[best] = askers[best].offer()
-            if offers[best] == offers.max() > -np.inf:
-                askers[best].ask()
-            elif offers.max() == -np.inf and taken.reopen_groups():
-                offers[:] = np.inf
-        return [Picks(np.array(asker.positions, dtype=np.int64), np.array(asker.scores)) for asker in askers]
+        taken = Taken(states)
+        return fill([_class_asker(state, taken) for state in states], taken, n)
+
+    def select_overall(self, state: PoolState, n: int) -> Picks:
+        taken = Taken([state])
+        return fill([_overall_asker(state, taken)], taken, n)[0]
 
 
-class _Taken:
-    """The rows of the batch so far. A group gets a second question only when no other group is left."""
+def _class_asker(state: State, taken: Taken) -> Asker:
+    (answered, member, _), config, p = state.lesson.about(state.focus), _configuration(state), state.proba
+    known, offered = (
+        Readings(np.tile(np.array([-1, 1], np.float32), (len(log_odds), 1)), curvature(log_odds))
+        for log_odds in (state.model.log_odds(answered, state.focus), state.log_odds)
+    )
+    size = p.sum() + member.sum() + 1  # a loss matters to F1 in inverse proportion to the class's size
+    refine = _objective(state, state.focus, answered, known, offered, p * (1 - p) / size, spread=0)
 
-    def __init__(self, states: Sequence[State]) -> None:
-        self._rows = np.zeros(len(states[0].candidates), dtype=bool)
-        self._groups = np.zeros(max(state.groups.max(initial=0) for state in states) + 1, dtype=bool)
-        self._count = 0
-
-    def __len__(self) -> int:
-        return self._count
-
-    def free(self, state: State, positions: np.ndarray | slice) -> np.ndarray:
-        return ~(self._rows[state.open[positions]] | self._groups[state.groups[positions]])
-
-    def add(self, state: State, position: int) -> None:
-        self._rows[state.open[position]] = self._groups[state.groups[position]] = True
-        self._count += 1
-
-    def reopen_groups(self) -> bool:
-        closed = bool(self._groups.any())
-        self._groups[:] = False
-        return closed
-
-
-class _Queue:
-    """Open rows in the order of how much of Σ weight·variance an answer removes, among a shortlist."""
-
-    def __init__(
-        self,
-        state: State,
-        taken: _Taken,
-        known: tuple[np.ndarray, np.ndarray],
-        priority: np.ndarray,
-        weight: np.ndarray,
-        precision: np.ndarray,
-    ) -> None:
-        self._state, self._taken, self._known = state, taken, known
-        self._priority, self._weight, self._precision = priority, weight, precision
-        self._shortlist = np.empty(0, dtype=np.int64)
-
-    def best(self) -> tuple[int, float]:
-        """The best position and its gain, which is −∞ when no row is left."""
-        free = self._taken.free(self._state, self._shortlist)
-        if not free.any() or self._tracker.readings == PICKS_PER_SHORTLIST:
-            if not self._refill():
-                return -1, -np.inf
-            free = np.ones(len(self._shortlist), dtype=bool)
-        gains = np.where(free, self._tracker.gains, -np.inf)
-        self._best = int(gains.argmax())
-        return self._shortlist[self._best], gains[self._best]
-
-    def take_best(self) -> None:
-        self._tracker.read(self._best)
-        self._taken.add(self._state, self._shortlist[self._best])
-
-    def _refill(self) -> bool:
-        free = np.flatnonzero(self._taken.free(self._state, slice(None)))
-        self._shortlist = rows = free[top(self._priority[free], SHORTLIST)]
-        if not len(rows):
-            return False
-        Z, (known, precision) = unit(self._state.candidates.features[self._state.open[rows]]), self._known
-        S = condition(model_kernel(Z, Z), model_kernel(known, Z), model_kernel(known, known), precision)
-        self._tracker: VarianceReduction = VarianceReduction(
-            S, self._weight[rows], self._precision[rows], PICKS_PER_SHORTLIST
-        )
-        return True
+    # The fewer the yeses, the more of the batch searches, and the more it turns from the rows that some expert takes
+    # for this class to those that no class explains, and to the whole pool.
+    rate = (member.sum() + 1) / (len(member) + 1) if len(member) else p.max(initial=0)
+    scarcity = float(np.clip(1 - rate / config.scarce, 0, 1))
+    log_proba, experts = state.candidates.log_proba, state.candidates.experts
+    suspected = np.exp(log_proba[state.open, state.focus])
+    for logits in experts.swapaxes(0, 1) if state.focus < experts.shape[2] else ():
+        suspected = np.maximum(suspected, softmax(logits)[state.open, state.focus])
+    unexplained = -np.expm1(log_proba.max(axis=1)[state.open]).clip(max=-1e-3) * np.sqrt(p)
+    parts = np.array([np.sqrt(suspected), unexplained, np.ones(len(p))]) * (1 - p) + 1e-30
+    hidden = np.array([1 - scarcity, scarcity / 2, scarcity / 2]) @ (parts / parts.sum(axis=1, keepdims=True))
+    least = config.search_share if len(member) else 0
+    share = least + (config.most_search_share - least) * scarcity
+    return Asker(Queue(state, taken, refine), Queue(state, taken, _search(refine, hidden, scarcity)), share)
 
 
-class _Asker:
-    """The questions about one class: most sharpen its boundary, and some search where no one has looked."""
+def _overall_asker(state: PoolState, taken: Taken) -> Asker:
+    """A row is in doubt between its two likeliest classes, and matters the more the smaller those are."""
+    lesson, model, proba = state.lesson, state.model, state.class_proba
+    taught = model.in_overall if isinstance(model, Corrected) else np.ones(proba.shape[1], bool)
+    logits = (np.log(proba.clip(1e-300)) + model.decision_bias)[:, taught]
+    rows, first = np.arange(len(logits)), logits.argmax(axis=1)
+    lead, logits[rows, first] = logits[rows, first], -np.inf
+    second, directions = logits.argmax(axis=1), np.zeros(logits.shape, np.float32)
+    directions[rows, first], directions[rows, second] = 1, -1
+    doubt, sizes = curvature(lead - logits[rows, second]), proba.sum(axis=0)[taught] + 1
 
-    def __init__(self, state: State, taken: _Taken) -> None:
-        answered, member, _ = state.lesson.about(state.focus)
-        fitted = sigmoid(state.model.log_odds(answered, state.focus))
-        hardest = top(fitted * (1 - fitted), MOST_ROWS)
-        known, p = unit(answered.features[hardest]), state.proba
-        doubt = p * (1 - p)
-        self._size = p.sum() + member.sum() + 1  # a loss matters to F1 in proportion to the class's size
-        self._sharpen = _Queue(state, taken, (known, (fitted * (1 - fitted))[hardest]), doubt, doubt, doubt)
+    said = lesson.answers.table[lesson.answers.table.full]
+    answered, y = lesson.answered[np.searchsorted(lesson.answers.rows, said.row)], np.cumsum(taught)[said.column] - 1
+    margin, along = margins(model.logits(answered)[:, taught].astype(np.float32), y)
+    known, offered = Readings(along, curvature(margin)), Readings(directions, doubt)
+    weight = doubt * np.sqrt(1 / sizes[first] + 1 / sizes[second])
+    refine = _objective(state, None, answered, known, offered, weight, spread=1)
+    search = _search(refine, np.ones(len(rows)), spread=1)
+    return Asker(Queue(state, taken, refine), Queue(state, taken, search), _configuration(state).overall_search_share)
 
-        # The fewer the yeses, the more of the batch searches, and the more it turns from the rows that the base
-        # takes for this class to those that neither the base nor the answers explain.
-        drought = np.clip(1 - (member.sum() + 1) / (len(member) + 1) / DROUGHT, 0, 1)
-        self._search_share = LEAST_SEARCH + (MOST_SEARCH - LEAST_SEARCH) * drought if len(member) else 0
-        log_proba = state.candidates.log_proba
-        suspected = np.sqrt(np.exp(log_proba[state.open, state.focus]).clip(1e-4))
-        unexplained = -np.expm1(log_proba.max(axis=1)[state.open]).clip(max=-1e-3) * np.sqrt(p)
-        hidden = suspected ** (1 - drought) * unexplained**drought * (1 - p)
-        priority = np.log(hidden + 1e-30) + 0.2 * drought * state.rng.gumbel(size=len(p))
-        self._search = _Queue(
-            state,
-            taken,
-            (known, np.full(len(known), SEARCH_PRECISION)),
-            priority,
-            hidden,
-            np.full(len(p), SEARCH_PRECISION),
-        )
-        self.positions: list[int] = []
-        self.scores: list[float] = []
-        self._searches = 0
 
-    def offer(self) -> float:
-        self._position, gain = self._sharpen.best()
-        self._offer = gain / self._size
-        return self._offer
+def _configuration(state: PoolState) -> Configuration:
+    return state.model.config if isinstance(state.model, Corrected) else Configuration()
 
-    def ask(self) -> None:
-        """Make the question that was last offered, or search in its place when a search is due."""
-        queue, position = self._sharpen, self._position
-        if self._searches < round(self._search_share * (len(self.positions) + 1)):
-            queue, position = self._search, self._search.best()[0]
-            self._searches += 1
-        queue.take_best()
-        self.positions.append(position)
-        self.scores.append(self._offer)
+
+def _objective(
+    state: PoolState,
+    column: int | None,
+    answered: Representation,
+    known: Readings,
+    offered: Readings,
+    weight: np.ndarray,
+    spread: float,
+) -> Objective:
+    """Under the model's own Gaussian process, if it has one."""
+    process = partial(_plain_process, offered.directions.shape[1])
+    if isinstance(state.model, Corrected):
+        process = partial(state.model.process, column=column)
+    hardest = top(known.precision, KNOWN_ROWS)
+    known = Readings(known.directions[hardest], known.precision[hardest])
+    return Objective(process, answered[hardest], known, offered, weight, spread)
+
+
+def _plain_process(n_logits: int, rows: Representation) -> tuple[Prior, Inputs]:
+    config, rows = Configuration(), Representation.plain(unit(rows.features), rows.log_proba)
+    kernels = Kernel("", "exponential", 0, rows.features.shape[1]), Kernel("", "constant")
+    prior = Prior(kernels, config.most_amplitude * np.array([1, config.offset_share]), config.noise_share, np.zeros(1))
+    return prior, Inputs(rows, np.zeros((1, len(rows), n_logits), np.float32))
+
+
+def _search(refine: Objective, weight: np.ndarray, spread: float) -> Objective:
+    known, offered = (
+        readings._replace(precision=np.full(len(readings.precision), SEARCH_PRECISION))
+        for readings in (refine.known, refine.offered)
+    )
+    return refine._replace(known=known, offered=offered, weight=weight, spread=spread)

@@ -7,40 +7,46 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from shoreup.models.protocols import Correction, Lesson, View
+from shoreup.models.protocols import Correction, Representation, TrainingSet
 from shoreup.numerics.rows import sigmoid, softmax, top
 
 
 @dataclass(frozen=True)
-class State:
-    """One focus class, as a strategy may know it. It holds no label of the target but the answers.
+class PoolState:
+    """What a strategy may know. It holds no label of the target but the answers.
 
     The open rows come in a seeded random order, so that taking the first of equal scores is a fair spread.
     """
 
-    focus: int  # index of the class
-    candidates: View  # the pool, or a shortlist of a large one
-    open: np.ndarray  # positions in `candidates` that may be asked about this class; picks index into this array
+    candidates: Representation  # the pool, or a shortlist of a large one
+    open: np.ndarray  # positions in `candidates` that may be asked about; picks index into this array
     groups: np.ndarray  # a number for each open row, equal within a group
     model: Correction
-    lesson: Lesson  # the answers so far, and the source
+    lesson: TrainingSet  # the answers so far, and the source
     rng: np.random.Generator
-    log_odds: np.ndarray  # for each open row, of belonging to the focus class
 
     @cached_property
     def X(self) -> np.ndarray:
         """The open rows, in the model's own features."""
         return self.candidates.features[self.open]
 
+    @cached_property
+    def class_proba(self) -> np.ndarray:
+        """For each open row, the probability of every class."""
+        return softmax(self.model.logits(self.candidates))[self.open]
+
+
+@dataclass(frozen=True)
+class State(PoolState):
+    """The pool, as it stands for one focus class."""
+
+    focus: int  # index of the class
+    log_odds: np.ndarray  # for each open row, of belonging to that class
+
     @property
     def proba(self) -> np.ndarray:
         """For each open row, the probability that it belongs to the focus class."""
         return sigmoid(self.log_odds)
-
-    @cached_property
-    def class_proba(self) -> np.ndarray:
-        """For each open row, the probability of every class."""
-        return softmax(self.model.logits(self.candidates[self.open]))
 
 
 class Picks(NamedTuple):
@@ -67,3 +73,11 @@ class JointStrategy(Protocol):
 
     def share(self, states: Sequence[State], n: int) -> list[Picks]:
         """Return picks for each state: n in all, or as many as there are, and no candidate twice."""
+
+
+@runtime_checkable
+class OverallStrategy(Protocol):
+    """A rule that can aim at the whole model. With no focus, any other rule gets the weakest classes."""
+
+    def select_overall(self, state: PoolState, n: int) -> Picks:
+        """Return n picks whose true class is wanted, or as many as there are."""

@@ -1,0 +1,59 @@
+"""The default's tuned constants. A base is stored with its own, so a later release's cannot change its models."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Configuration:
+    version: int = 1  # rises when a constant changes its meaning; a base of another version is refused
+
+    # Features of a view
+    whitening: float = 0.35  # each principal component is divided by this power of its singular value
+    neighbour_weight: float = 0.04  # of each of a row's nearest anchors, beside 1 for the row
+    class_means_share: float = 0.3  # of the aligned expert; the rest is a logistic regression
+    sparse_dimensions: int = 384
+
+    # Pooling under shift. Weights are beside 1 for the main view's aligned expert.
+    table_weights: tuple[float, float, float] = (0.8, 0.55, 0.15)  # linear, forest, boosting
+    linear_weight: float = 0.15  # on embeddings
+    names_weight: float = 0.45
+    correlation_power: float = 3.0  # another view's expert counts by this power of its correlation with the main one
+    distillation_weight: float = 0.4  # for each view, up to 1
+    distillation_penalty: float = 3.0
+
+    # The Gaussian process's prior
+    table_amplitude: float = 8.0  # times the source's odds of explained to unexplained entropy
+    embedding_amplitude: float = 30.0
+    most_amplitude: float = 150.0
+    calm_amplitude: float = 0.02  # the factor on the amplitude when there is no shift
+    unknown_shift: float = 0.3  # stands in for the shift when there is no source to compare with
+    offset_share: float = 0.12  # of the amplitude, for a constant
+    noise_share: float = 0.04  # for what is peculiar to one row
+    kernel_sharpness: float = 0.6
+    trust_variance: float = 0.5  # of the factor on the pool's logits
+    weight_variance: float = 0.15  # of each expert's weight
+    calm_variance: float = 0.1  # the factor on those two when there is no shift
+
+    # Fitting it
+    prior_strength: float = 4.0  # of the amplitudes, in answers
+    handicap: float = 2.0  # in nats, of an amplitude that is larger than expected
+    evidence_steps: int = 3
+    inflation: float = 0.6  # of the evidence for an amplitude, times its square root
+    focus_softening: float = (
+        0.9  # a factor on a focus class's prior logits under a shift, as it was named for being weak
+    )
+    mistakes: float = 0.003  # the share of answers that are expected to be wrong
+    temperature: float = 0.8  # the factor on the logits that a large amplitude is expected to need
+    temperature_spread: float = 0.25
+
+    # Deciding
+    largest_bias: float = 12.0  # a small class wins up to the square root of this sooner than the largest
+    member_deficit: float = 0.5  # how much lower than an answered member a new one scores
+    harm_price: float = 2.5  # points of a focus class's F1 that one point of another class's recall is worth
+    second_opinion: float = 0.75  # the experts' weight beside the user's model, in its diagnosis
+
+    # Asking
+    search_share: float = 0.15  # of a focus class's questions, for members that the model does not suspect
+    most_search_share: float = 0.6
+    scarce: float = 1 / 16  # the share of yeses below which the search widens
+    overall_search_share: float = 0.05  # with no focus

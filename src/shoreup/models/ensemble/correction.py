@@ -1,0 +1,178 @@
+"""What the answers teach. True classes correct all logits at once, and yes/no answers then correct their own class."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from shoreup.models.answers import NONE
+from shoreup.models.ensemble.configuration import Configuration
+from shoreup.models.ensemble.gaussian_process import ROBUST, TRUSTING, Inputs, Posterior, Prior, fit_posterior
+from shoreup.models.ensemble.thresholds import Outcomes, balancing_bias, best_bias
+from shoreup.models.protocols import LOG_FLOOR, Representation, TrainingSet
+from shoreup.numerics.rows import log_odds, log_softmax, sigmoid, soft_floor, softmax
+from shoreup.numerics.threads import thread_map
+
+THRESHOLD_ROWS = 3000
+
+
+@dataclass(frozen=True)
+class Corrected:
+    config: Configuration
+    prior: Prior
+    given: bool  # whether the base is the user's own model
+    distrust: float  # of the base, from 0 to 1
+    n_known: int  # the classes that the base knows
+    shown: np.ndarray  # for each column, whether it is known or has had a member; the last may be "(none)"
+    in_overall: np.ndarray  # and whether it is known or has been given as a true class
+    overall: Posterior | None  # of all classes, from true classes
+    focus: dict[int, Posterior]  # of one class against the rest, from its yes/no answers
+    decision_bias: np.ndarray
+
+    def logits(self, rows: Representation) -> np.ndarray:
+        """A focus class takes its own probability, and the others share the rest as they did before."""
+        before = self._overall(rows)
+        if not self.focus:
+            return before
+        columns, logits = list(self.focus), before.astype(float)
+        scores = np.column_stack([self._log_odds(rows, before, column, ROBUST) for column in columns])
+        if len(others := np.setdiff1d(np.flatnonzero(self.shown), columns)):
+            left = np.maximum(1 - sigmoid(scores).sum(axis=1), sigmoid(-scores).prod(axis=1))
+            logits[:, others] = log_softmax(logits[:, others]) + np.log(np.maximum(left, 1e-300))[:, None]
+        logits[:, columns] = np.where(self.shown[columns], -np.logaddexp(0, -scores), 2 * LOG_FLOOR)
+        return logits
+
+    def beliefs(self, rows: Representation) -> np.ndarray:
+        """The logits to judge this model by. Until true classes weigh them, the experts may doubt the user's model."""
+        logits = self.logits(rows)
+        if not self.given or self.overall is not None or not rows.experts.shape[1]:
+            return logits
+        proba, others = softmax(logits), np.setdiff1d(np.arange(self.n_known), list(self.focus))
+        if len(others):
+            pooled = softmax(rows.experts[:, 0, others]) * proba[:, others].sum(axis=1, keepdims=True)
+            proba[:, others] += self.config.second_opinion * (pooled - proba[:, others])
+        return np.log(proba.clip(np.exp(2 * LOG_FLOOR)))
+
+    def log_odds(self, rows: Representation, column: int) -> np.ndarray:
+        return self.each_log_odds(rows, np.array([column]))[:, 0]
+
+    def each_log_odds(self, rows: Representation, columns: np.ndarray) -> np.ndarray:
+        """Strategies see the fit that trusts every answer, so that they follow up a surprising one."""
+        before = self._overall(rows)
+        return np.column_stack([self._log_odds(rows, before, column, TRUSTING) for column in columns.tolist()])
+
+    def process(self, rows: Representation, column: int | None = None) -> tuple[Prior, Inputs]:
+        """The Gaussian process that an answer would teach: that of one class, or with None that of all."""
+        if column is None:
+            return self.prior if self.overall is None else self.overall.prior, self._overall_inputs(rows)
+        prior = self.focus[column].prior if column in self.focus else self._focus_prior
+        return prior, self._focus_inputs(rows, self._overall(rows), column)
+
+    @property
+    def _focus_prior(self) -> Prior:
+        """After true classes, the experts have been weighed already."""
+        if self.overall is None:
+            return self.prior
+        return replace(self.overall.prior, weight_variances=self.prior.weight_variances * self.config.calm_variance)
+
+    def _overall(self, rows: Representation) -> np.ndarray:
+        if self.overall is None:
+            return rows.widened(len(self.shown)).log_proba
+        logits = np.full((len(rows), len(self.shown)), 2 * LOG_FLOOR, np.float32)
+        logits[:, self.in_overall] = log_softmax(self.overall.logits(self._overall_inputs(rows))).clip(LOG_FLOOR)
+        return logits
+
+    def _overall_inputs(self, rows: Representation) -> Inputs:
+        logits = self._opinions(rows)
+        logits -= logits.mean(axis=2, keepdims=True)
+        logits[1:] -= logits[0]
+        return Inputs(rows, np.pad(logits, ((0, 0), (0, 0), (0, self.in_overall.sum() - self.n_known))))
+
+    def _opinions(self, rows: Representation) -> np.ndarray:
+        """The logits of the base, and then of each expert. A model of the user's may be sure beyond all reason."""
+        mean = rows.log_proba[:, : self.n_known]
+        return np.concatenate(
+            [[soft_floor(mean) if self.given else mean], rows.experts.swapaxes(0, 1)], dtype=np.float32
+        )
+
+    def _focus_inputs(self, rows: Representation, before: np.ndarray, column: int) -> Inputs:
+        basis = np.zeros((1 + rows.experts.shape[1], len(rows)), np.float32)
+        if column < self.n_known:
+            basis[:] = [
+                log_odds(logits * self.config.focus_softening**self.distrust, column) for logits in self._opinions(rows)
+            ]
+            basis[1:] -= basis[0]
+        if not self.in_overall[column]:
+            basis[0] = -np.log(self.n_known)
+        elif self.overall is not None:
+            basis[0] = log_odds(before, column)
+        return Inputs(rows, basis[..., None] * np.array([-0.5, 0.5], np.float32))
+
+    def _log_odds(self, rows: Representation, before: np.ndarray, column: int, fit: int) -> np.ndarray:
+        if column not in self.focus:
+            return log_odds(before, column) if self.in_overall[column] else np.full(len(rows), -np.log(self.n_known))
+        return np.diff(self.focus[column].logits(self._focus_inputs(rows, before, column), fit))[:, 0].astype(float)
+
+
+def fit_correction(
+    lesson: TrainingSet, prior: Prior, config: Configuration, n_known: int, given: bool, distrust: float
+) -> Corrected:
+    said, answered = lesson.answers.table, lesson.answered
+    columns = np.where(said.column == NONE, lesson.n_classes, said.column)
+    every = np.arange(lesson.n_classes + (NONE in said.column))
+    shown, in_overall = ((every < n_known) | np.isin(every, columns[mask]) for mask in (said.member, said.full))
+    model = Corrected(config, prior, given, distrust, n_known, shown, in_overall, None, {}, np.zeros(len(every)))
+
+    held_out = answered.widened(len(every)).log_proba.astype(float)
+    if said.full.any():
+        at, y = np.searchsorted(lesson.answers.rows, said.row[said.full]), np.cumsum(in_overall)[columns[said.full]] - 1
+        overall, logits = fit_posterior(prior, model.process(answered[at])[1], y, config)
+        model = replace(model, overall=overall)
+        held_out[np.ix_(at, in_overall)] = log_softmax(logits)
+
+    def fit_focus(column: int) -> tuple[Posterior, np.ndarray]:
+        rows, member, _ = lesson.about(column)
+        return fit_posterior(*model.process(rows, column), member.astype(int), config)
+
+    asked = np.unique(said.column[~said.full]).tolist()
+    fits = dict(zip(asked, (thread_map if len(answered) > 200 else map)(fit_focus, asked), strict=True))
+    corrected = replace(model, focus={column: posterior for column, (posterior, _) in fits.items()})
+    scores = {column: np.diff(logits)[:, 0] for column, (_, logits) in fits.items()}
+    scores |= {c: log_odds(held_out, c)[lesson.positions(c)] for c in lesson.aims if c not in scores and shown[c]}
+    return replace(corrected, decision_bias=_decision_bias(lesson, model, corrected, scores))
+
+
+def _decision_bias(
+    lesson: TrainingSet, before: Corrected, model: Corrected, held_out: dict[int, np.ndarray]
+) -> np.ndarray:
+    """`before` has no yes/no answers. For each class with a threshold, `held_out` has its answered rows' log-odds."""
+    every = -(-len(lesson.sample) // THRESHOLD_ROWS)
+    sample, sample_rows, weight = lesson.sample[::every], lesson.sample_rows[::every], lesson.sample_weight * every
+    first, bias = before.logits(sample), np.zeros(len(model.shown))
+    if before.overall is not None or not model.given:
+        bias = balancing_bias(softmax(first).sum(axis=0), model.config.largest_bias)
+    if not held_out:
+        return bias
+    answered = lesson.answered
+    predicted = (np.concatenate([before.logits(answered), first]) + bias).argmax(axis=1)
+    logits = np.concatenate([model.logits(answered), model.logits(sample) if model.focus else first])
+    tuned = bias.copy()
+    for column, scores in held_out.items():
+        at, (rows, member, _) = lesson.positions(column), lesson.answers.about(column)
+        rest = len(answered) + np.flatnonzero(~np.isin(sample_rows, rows))
+        both, estimated = np.concatenate([at, rest]), log_odds(logits[rest], column)
+        others = logits[both].astype(float)
+        others[:, column] = -np.inf
+        others = log_softmax(others)
+        rival = (others + bias).argmax(axis=1)
+        rival_log_share = others[np.arange(len(both)), rival]
+        outcomes = Outcomes(
+            np.concatenate([scores, estimated]) - rival_log_share - bias[rival] + bias[column],
+            np.concatenate([member, sigmoid(estimated)]),
+            np.concatenate([np.ones(len(at)), np.full(len(rest), weight)]),
+            rival,
+            np.exp(rival_log_share),
+            predicted[both] == column,
+        )
+        deficit = model.config.member_deficit * model.process(sample[:1], column)[0].interpolation
+        tuned[column] += best_bias(outcomes, lesson.aims.get(column), model.config.harm_price, deficit)
+    return tuned

@@ -1,0 +1,162 @@
+"""What the default promises on ordinary data of each kind, beside scikit-learn's models."""
+
+import copy
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+from sklearn.datasets import make_classification
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import f1_score
+from sklearn.svm import LinearSVC
+
+import shoreup
+from shoreup import Learner, ShoreupError
+from shoreup.models.ensemble.configuration import Configuration
+
+
+def parts(X, y, source=800):
+    middle = (source + len(y)) // 2
+    return X[:source], y[:source], X[source:middle], y[source:middle], X[middle:], y[middle:]
+
+
+def bands(seed=0):
+    X = np.random.default_rng(seed).normal(size=(3200, 5))
+    return parts(X, np.digitize(X[:, 0], [-1, -0.3, 0.3, 1]) % 3)
+
+
+def plain(seed=0):
+    return parts(*make_classification(3200, random_state=seed))
+
+
+def rare(n, share, seed):
+    rng = np.random.default_rng(seed)
+    y = (rng.random(n) < share).astype(int)
+    return rng.normal(size=(n, 6)) + np.outer(y, [2, 1.5, 1, 0, 0, 0]), y
+
+
+def taught(learner, y, focus=None, rounds=3):
+    """The model after each round of 40 right answers."""
+    learner = copy.deepcopy(learner)
+    for _ in range(rounds):
+        batch = learner.query(40, focus)
+        if focus is None:
+            learner.teach(batch.indices, y[batch.indices])
+        else:
+            learner.teach_binary(batch.indices, batch.classes, y[batch.indices] == batch.classes)
+        yield learner.model
+
+
+@pytest.mark.parametrize("data", [bands, plain])
+def test_with_no_shift_it_starts_as_well_as_the_best_rival_and_right_answers_do_no_harm(data):
+    X_source, y_source, pool, y_pool, test, y_test = data()
+    learner = Learner(X_source, y_source, pool)
+    rivals = LogisticRegression(), ExtraTreesClassifier(random_state=0)
+    start = learner.model.score(test, y_test)
+    assert start > max(rival.fit(X_source, y_source).score(test, y_test) for rival in rivals) - 0.01
+    assert learner.reliance().shift < 0.2
+    for focus in None, [1]:
+        assert min(model.score(test, y_test) for model in taught(learner, y_pool, focus)) > start - 0.01
+
+
+def test_it_says_that_it_relies_on_trees_for_bands_even_if_another_column_drifts():
+    X_source, y_source, pool, _, test, y_test = bands()
+    learner = Learner(X_source, y_source, pool + (drift := np.array([0, 0, 0, 0, 2])))
+    reliance = learner.reliance()
+    assert reliance.shift > 0.8 and "trees" in next(iter(reliance.experts))
+    assert sum(reliance.experts.values()) == pytest.approx(1) == sum(reliance.views.values())
+    assert learner.model.score(test + drift, y_test) > 0.97
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("focus", [None, [1]])
+def test_right_answers_do_not_harm_the_users_model(seed, focus):
+    X_source, y_source, pool, y_pool, test, y_test = plain(seed)
+    own = LogisticRegression().fit(X_source, y_source)
+    scores = [model.score(test, y_test) for model in taught(Learner(None, None, pool, base=own), y_pool, focus)]
+    assert min(scores) > own.score(test, y_test) - 0.015
+
+
+def test_the_source_shows_up_a_model_of_the_users_that_is_sure_and_wrong():
+    X_source, y_source, pool, y_pool, *_ = bands()
+    said = np.where((y_pool == 0) & (pool[:, 1] > 0), 1, y_pool)
+    rows = Learner(X_source, y_source, pool, base_proba=np.eye(3)[said]).diagnose()
+    expected = [row.expected_f1 for row in sorted(rows, key=lambda row: row.name)]
+    np.testing.assert_allclose(expected, f1_score(y_pool, said, average=None), atol=0.1)
+
+
+def test_a_class_that_the_users_model_rules_out_is_found():
+    rng = np.random.default_rng(0)
+    y = rng.choice(4, 1500, p=[0.1, 0.3, 0.3, 0.3])
+    X = 4 * np.eye(8)[y] + rng.normal(size=(1500, 8))
+    proba = np.eye(4)[np.where(y == 0, 1, y)]
+    *_, model = taught(Learner(None, None, X[:1000], base_proba=proba[:1000]), y, [0], rounds=2)
+    assert f1_score(y[1000:] == 0, model.predict(X[1000:], proba[1000:]) == 0) > 0.85
+
+
+@pytest.mark.parametrize("source_share", [0.5, 0.03])
+def test_a_rare_class_is_neither_invented_nor_overrated(source_share):
+    pool, y = rare(8000, 0.01, 1)
+    learner = Learner(*rare(3000, source_share, 0), pool)
+    predicted, proba = learner.model.predict(pool), learner.model.predict_proba(pool)
+    assert 0.2 < predicted.sum() / y.sum() < 2
+    assert 0.33 < proba[:, 1].sum() / y.sum() < 2
+    weakest = learner.diagnose()[0]
+    assert weakest.name == 1 and weakest.expected_f1 == pytest.approx(f1_score(y, predicted), abs=0.12)
+
+
+def test_probabilities_are_calibrated_before_and_after_answers():
+    (pool, y_pool), (test, y_test) = rare(2000, 0.3, 1), rare(6000, 0.3, 2)
+    learner = Learner(*rare(1500, 0.5, 0), pool)
+    for model in learner.model, *taught(learner, y_pool), *taught(learner, y_pool, [1]):
+        proba = model.predict_proba(test)[:, 1]
+        gaps = [(proba - y_test)[rows].mean() for rows in np.array_split(proba.argsort(), 10)]
+        assert np.mean(np.abs(gaps)) < 0.035
+
+
+def test_the_answers_weigh_feature_sets():
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=1300)
+    first, second = (3 * np.eye(200)[y] + rng.normal(size=(1300, 200)) / 3 for _ in range(2))
+    first[300:] = rng.normal(size=(1000, 200))  # in the target it says nothing
+    source, pool, test = ({"a": first[rows], "b": second[rows]} for rows in np.split(np.arange(1300), [300, 900]))
+    learner = Learner(source, y[:300], pool)
+    learner.teach(np.arange(60), y[300:360])
+    assert next(iter(learner.reliance().views)) == "b"
+    assert learner.model.score(test, y[900:]) > 0.95
+
+
+def test_sparse_rows_stay_sparse_and_do_as_well_as_a_linear_model(tmp_path):
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=3000)
+    words = np.where(rng.random((3000, 20)) < 0.2, 300 * y[:, None], 900) + rng.integers(300, size=(3000, 20))
+    words[:, :5] = rng.integers(100_000, size=(3000, 5))
+    X = csr_array((np.ones(words.size), (np.arange(words.size) // 20, words.ravel())), shape=(3000, 100_000))
+    X_source, y_source, pool, y_pool, test, y_test = parts(X, y)
+    tracemalloc.start()
+    *_, model = taught(Learner(X_source, y_source, pool), y_pool, rounds=1)
+    score, peak = model.score(test, y_test), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4 * np.prod(pool.shape) / 2
+    X_source.indices, X_source.indptr = X_source.indices.astype(np.int32), X_source.indptr.astype(np.int32)
+    assert score > LinearSVC().fit(X_source, y_source).score(test, y_test) - 0.01
+    shoreup.save(model, tmp_path / "model")
+    np.testing.assert_array_equal(shoreup.load(tmp_path / "model").predict_proba(test), model.predict_proba(test))
+
+
+def test_a_foundation_keeps_the_constants_that_it_was_fitted_with():
+    X_source, y_source, pool, y_pool, test, _ = plain()
+    usual = Learner(X_source, y_source, pool).foundation
+
+    def proba(config):
+        foundation = replace(usual, base=replace(usual.base, config=config))
+        learner = Learner(X_source, y_source, pool, foundation=foundation)
+        learner.teach(np.arange(60), y_pool[:60])
+        return learner.model.predict_proba(test)
+
+    assert not np.allclose(proba(Configuration(temperature=0.1)), proba(Configuration()))
+    with pytest.raises(ShoreupError, match="Upgrade"):
+        proba(Configuration(version=99))
