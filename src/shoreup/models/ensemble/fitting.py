@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shoreup.models.alignment import STATISTICS_ROWS
+from shoreup.models.ensemble.alignment import STATISTICS_ROWS
 from shoreup.models.ensemble.base import Ensemble
 from shoreup.models.ensemble.configuration import Configuration
 from shoreup.models.ensemble.experts import Encoding, ViewModel

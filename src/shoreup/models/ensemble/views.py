@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shoreup.models.alignment import STATISTICS_ROWS, Alignment
+from shoreup.models.ensemble.alignment import STATISTICS_ROWS, Alignment
 from shoreup.models.ensemble.configuration import Configuration
 from shoreup.models.ensemble.experts import Boosting, Forest, Linear, Standardised, TableFeatures, ViewModel
 from shoreup.models.ensemble.source_models import TREES, fit_boosting, fit_forest, fit_linear, fit_terms
