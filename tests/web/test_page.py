@@ -1,84 +1,14 @@
-"""The page in real Chromium, against the real command."""
+"""The page in a real browser, against the real command."""
 
-import shutil
-import subprocess
-import sys
-from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
-import pytest
-from projects import answer, make_project, true_class, write_csv, write_images
+from desk import expect, look, on_screen, press, said
+from projects import answer, make_project, true_class, write_csv
 
-from shoreup import Project
+from shoreup import Project, load
 from shoreup.labels.questions import order_by_similarity
-
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
-expect.set_options(timeout=30_000)
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
-
-
-class Desk:
-    """One browser profile, and the servers that a test starts."""
-
-    def __init__(self, context, stack):
-        self.context, self.stack, self.faults = context, stack, []
-
-    def serve(self, project, port=0):
-        command = [sys.executable, "-m", "shoreup", "label", str(project.path), f"--port={port}"]
-        self.server = self.stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
-        self.stack.callback(self.server.kill)
-        self.url = self.server.stdout.readline().split()[-1]
-        return self
-
-    def open(self, view):
-        page = self.context.new_page()
-        page.on("pageerror", lambda error: self.faults.append(error))
-        page.on("console", lambda line: "Content Security Policy" in line.text and self.faults.append(line.text))
-        page.on("request", lambda sent: urlsplit(sent.url).hostname != "127.0.0.1" and self.faults.append(sent.url))
-        page.goto(f"{self.url}#{view}")
-        return page
-
-
-@pytest.fixture
-def desk(browser):
-    with ExitStack() as stack, browser.new_context(viewport={"width": 1280, "height": 800}) as context:
-        yield (desk := Desk(context, stack))
-    assert not desk.faults
-
-
-@pytest.fixture
-def pictures(tmp_path):
-    source, target = write_images(tmp_path / "source", 30, 1), write_images(tmp_path / "target", 90, 2)
-    for number, file in enumerate(sorted(target.glob("*/*"))):
-        file.rename(file.with_name(f"{number} a b#1+é.jpg"))
-    return Project.create(tmp_path / "project", source, target, encoder="pixels", reserve=0.3)
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
-def look(page, tiles):
-    expect(page.locator(".tile[data-shown]")).to_have_count(tiles)
-
-
-def on_screen(page):
-    return page.locator(".tile").evaluate_all("tiles => tiles.map(tile => tile.dataset.key)")
-
-
-def said(project):
-    return {event.key: event.label or event.kind for event in project.ledger.standing()}
 
 
 def test_the_whole_loop_by_keyboard(desk, pictures):
@@ -128,12 +58,25 @@ def test_the_whole_loop_by_keyboard(desk, pictures):
         expect(page.locator(f"[data-key={question.key}] .stage [data-state=ready]")).to_be_visible()
         assert not page.locator("[aria-selected=true]").count() and "b#1" not in page.content()
         press(page, "Enter", true_class(question.id)[0], "Enter")  # with nothing typed, Enter answers nothing
-    expect(page.locator("table")).to_contain_text("All items")
-    expect(page.locator(".flow code")).to_contain_text("shoreup")
+    expect(page.locator("table").first).to_contain_text("All items")
+    expect(page.locator(".flow code")).to_contain_text(str(pictures.path))
+    audit = pictures.audits()[0]
+    expect(page.locator(".models")).to_contain_text(f"{audit.model}, against {audit.against}")
+    expect(page.locator("table").last).to_contain_text(audit.model.id)
+    asked = len(pictures.ledger.asked("audit"))
+    press(page, "Enter", "u")  # meant for one more question
+    expect(page.get_by_role("button", name="Undo")).to_be_visible()
     assert pictures.audit_questions() == []
     assert [event.label for event in pictures.answers("audit")] == [true_class(q.id) for q in questions]
     press(page, "5")
     expect(page.frame_locator("iframe").locator("h1")).to_be_visible()
+    assert (len(pictures.ledger.asked("audit")), len(pictures.answers("audit"))) == (asked, len(questions))
+    press(page, "e")
+    out = pictures.path.with_name("project-model")
+    expect(page.locator("dialog.exporting")).to_contain_text(f"shoreup export {pictures.path} --out {out}")
+    page.get_by_role("button", name="Export", exact=True).click()
+    expect(page.locator("dialog [role=status]")).to_contain_text(pictures.version().id)
+    assert audit.harmed or sorted(load(out).classes_) == pictures.classes
 
 
 def test_no_answer_for_a_tile_that_was_not_seen_or_did_not_load(desk, pictures):
@@ -189,8 +132,7 @@ def test_a_failed_save_is_shown_and_neither_doubled_nor_lost(desk, tmp_path):
 
     page.set_viewport_size({"width": 1600, "height": 1000})
     look(page, 30)
-    desk.server.kill()
-    desk.server.wait()
+    desk.stop()
     press(page, "y", "Enter")
     expect(page.locator("#saved")).to_have_text("Not saved")
     page.close()
@@ -220,11 +162,12 @@ def test_texts_and_class_names_stay_text(desk, tmp_path):
     press(page, "ArrowLeft")
     expect(page.locator(".stage[data-shown] p")).to_have_text(second.item.shown["text"])
     assert said(project) == {first.key: "fox"}
+    likeliest = page.locator(".options .name").first.inner_text()
     press(page, "Enter", "Enter")  # takes the suggestion for this text, and not for the next
     expect(page.locator(".progress .stat b").first).to_have_text("2")
     press(page, "Escape", "1")
     expect(page.locator(".rows")).to_contain_text(markup)
-    assert not page.locator("main img").count() and said(project) == {first.key: "fox", second.key: second.suggestion}
+    assert not page.locator("main img").count() and said(project) == {first.key: "fox", second.key: likeliest}
 
 
 def test_table_rows_are_cards_in_the_order_of_their_columns(desk, tmp_path):

@@ -32,3 +32,12 @@ def test_a_taken_port_is_named(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         assert f"port {port}" in run("label", make_project(tmp_path).path, "--port", port, fails=True).stderr
+
+
+def test_a_restart_says_if_it_cannot_have_the_last_port(tmp_path, monkeypatch):
+    monkeypatch.setattr(BaseWSGIServer, "run", BaseWSGIServer.close)
+    folder = make_project(tmp_path).path
+    port = urlsplit(run("label", folder, "--port=0").stdout.split()[2]).port
+    assert f":{port}/" in run("label", folder).stdout
+    with socket.create_server(("127.0.0.1", port)):
+        assert f"--port {port}" in run("label", folder).stderr

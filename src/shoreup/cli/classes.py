@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from shoreup.cli.common import next_step, open_project, project_argument, quoted, say, warn
+from shoreup.cli.common import next_step, open_project, project_argument, say, warn
+from shoreup.errors import quoted
 
 
 @click.command()

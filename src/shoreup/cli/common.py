@@ -1,9 +1,6 @@
 """What commands share: their project argument, and their ways of showing things."""
 
 import json
-import os
-import shlex
-import subprocess
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, is_dataclass
@@ -14,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from shoreup.cli.group import note, printable
-from shoreup.errors import counted
+from shoreup.errors import counted, quoted
 
 if TYPE_CHECKING:
     from shoreup.dataset.encoding import Progress
@@ -70,11 +67,6 @@ def open_project(folder: Path) -> "Project":
     project = Project(folder)
     warn(project.notes)
     return project
-
-
-def quoted(*words: object) -> str:
-    """Words as they must be typed in a shell."""
-    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(list(map(str, words)))
 
 
 def say(text: str = "") -> None:

@@ -51,9 +51,7 @@ def export(folder: Path, out: Path, audited: int | None, allow_harm: bool) -> No
         say("The audit's verdicts are about an earlier model, not this one. --audited writes that one.")
         if project.audits()[-1].harmed:
             warn(["That model was harmed, and nothing shows yet that this one is better. Audit it before you use it."])
-    needs = ["--predictions", "FILE"] if settings.own_model else []
-    needs += ["--features", "FILE"] * len(settings.encoders) if settings.own_features else []
-    next_step("use it", "predict", out, "PATH", *needs, "--out", "predictions.csv")
+    next_step("use it", "predict", out, "PATH", *settings.predict_options, "--out", "predictions.csv")
 
 
 @click.command()

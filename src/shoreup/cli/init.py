@@ -12,13 +12,12 @@ from shoreup.cli.common import (
     next_step,
     progress_bars,
     project_argument,
-    quoted,
     repeated,
     say,
     scheduler_option,
     warn,
 )
-from shoreup.errors import counted
+from shoreup.errors import counted, quoted
 
 
 @click.command(short_help="Make a project from a labelled source and a target.")

@@ -10,7 +10,7 @@ from shoreup.cli.common import next_step, open_project, project_argument, say, w
 
 @click.command()
 @project_argument
-@click.option("--port", type=click.IntRange(0, 65535), help="By default 8741, or a free one if that is taken.")
+@click.option("--port", type=click.IntRange(0, 65535), help="By default the last one, or a free one from 8741 up.")
 @click.option("--browser/--no-browser", default=None, help="Open the page. By default, when run in a terminal.")
 def label(folder: Path, port: int | None, browser: bool | None) -> None:
     """Run the whole loop in a browser: weak classes, questions, review, audit and report.
@@ -22,6 +22,7 @@ def label(folder: Path, port: int | None, browser: bool | None) -> None:
     project = open_project(folder)
     warn(project.status().notes)
     server = Server(project, port)
+    warn(server.notes)
     say(f"Label at {server.url}")
     say("Whoever has this link on this machine can see the items and answer. Ctrl+C stops the server.")
     server.run(sys.stdout.isatty() if browser is None else browser)

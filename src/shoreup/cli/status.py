@@ -77,5 +77,6 @@ def next_batch(project: "Project", folder: Path) -> None:
         return
     names = plan.focus if plan and plan.ask == "yes-no" else ()
     focus = [word for name in names if name not in done for word in ("--focus", name)]
+    focus += ["--ask", "yes-no"] if plan and plan.ask == "yes-no" and not plan.focus else []
     purpose = "get the open questions, topped up" if pending else "get another batch"
     next_step(purpose, "query", folder, *focus)

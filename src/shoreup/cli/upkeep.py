@@ -13,13 +13,12 @@ from shoreup.cli.common import (
     open_project,
     progress_bars,
     project_argument,
-    quoted,
     repeated,
     say,
     scheduler_option,
     warn,
 )
-from shoreup.errors import counted
+from shoreup.errors import counted, quoted
 
 
 @click.command()

@@ -10,7 +10,9 @@ from shoreup.store import Asked, Ledger, Reply
 from shoreup.store.records import ReplyKind
 
 
-def record(ledger: Ledger, classes: Sequence[str], replies: Sequence[Reply], origin: str) -> int:
+def record(
+    ledger: Ledger, classes: Sequence[str], replies: Sequence[Reply], origin: str, source: str | None = None
+) -> int:
     """Return the number of the last event. A reply that says what already stands adds nothing.
 
     One with `seen` raises `Conflict` if it would replace or contradict a later event than that.
@@ -28,7 +30,7 @@ def record(ledger: Ledger, classes: Sequence[str], replies: Sequence[Reply], ori
             conflicts += [event._replace(key=reply.key) for event in unseen[:1]]
         if conflicts:
             raise Conflict(conflicts)
-        ledger.append(fresh, origin)
+        ledger.append(fresh, origin, [source] * len(fresh))
         return ledger.last_event()
 
 

@@ -65,7 +65,7 @@ def describe(line: Finding) -> str:
         return why_undefined(line)
     parts = [f"changed by {change_range(line)} points"]
     if "?" not in (before := level(line.before), after := level(line.after)):
-        parts.insert(0, f"{before} to {after}")
+        parts.insert(0, f"{before} before, {after} after")
     if line.need:
         parts.append(f"settling it takes {need(line.need)}")
     return "; ".join(parts)

@@ -54,6 +54,12 @@ class ProjectSettings:
     counts: dict[str, int]  # of the target: items, pool, reserve, groups, duplicates, unreadable
     upgraded_at: int | None = None  # the last training event of format 1, if the project began in that
 
+    @property
+    def predict_options(self) -> list[str]:
+        """What `shoreup predict` needs beside the items."""
+        features = ["--features", "FILE"] * len(self.encoders) * self.own_features
+        return ["--predictions", "FILE"] * self.own_model + features
+
 
 class SetAside(NamedTuple):
     side: str  # "source" or "target"

@@ -114,6 +114,11 @@ class Ledger:
         """All that was ever said, about some items or about all."""
         return self._events("1") if ids is None else self._events(f"q.item {_AMONG}", json.dumps(list(ids)))
 
+    def latest(self, keys: Iterable[str]) -> list[Event]:
+        """The last event of each of these questions that has one."""
+        last = f"SELECT max(number) FROM events WHERE question {_AMONG} GROUP BY question"
+        return self._events(f"e.number IN ({last})", json.dumps(list(keys)))
+
     def decide(self, kind: str, name: str, value: Any = None) -> None:
         """Record a decision about a class: that it exists ("class"), or what to aim for ("aim")."""
         with self.database.transaction(write=True) as connection:

@@ -57,7 +57,7 @@ class Event(NamedTuple):
     id: str
     focus: str | None
     annotator: str | None
-    source: str | None  # the file that it was read from, or the annotator in Label Studio
+    source: str | None  # the file that it was read from, the annotator in Label Studio, or the browser's tab
 
 
 class Reply(NamedTuple):

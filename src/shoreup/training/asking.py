@@ -37,7 +37,7 @@ class Request:
 
 @dataclass(frozen=True)
 class LastQuery:
-    focus: tuple[str, ...]  # empty if it was for the model as a whole
+    focus: tuple[str, ...]  # empty if none was chosen
     ask: str  # "yes-no" or "label"
 
 
@@ -62,7 +62,8 @@ def top_up(history: History, request: Request) -> OpenBatch:
                 continue
             if request.new:
                 ledger.release(question.key for question in waiting)
-            keys = {question.key for question in ledger.ask("train", drafts, focus, event)} if drafts else set()
+            chosen = focus if request.focus else ()  # the weakest classes are found anew for each batch
+            keys = {question.key for question in ledger.ask("train", drafts, chosen, event)} if drafts else set()
             questions = as_questions(history.dataset, pending(ledger))
         return OpenBatch(questions, sum(question.key not in keys for question in questions), focus, notes)
 

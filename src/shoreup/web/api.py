@@ -5,9 +5,12 @@ from dataclasses import asdict
 
 from flask import Blueprint, abort
 
+from shoreup.errors import quoted
+from shoreup.labels import recording
 from shoreup.labels.questions import order_by_similarity
 from shoreup.project import Project, Question
 from shoreup.store import Purpose
+from shoreup.training import suggestions
 from shoreup.web import shapes
 from shoreup.web.parsing import body, field, listed, reply
 from shoreup.web.pictures import inline
@@ -20,7 +23,7 @@ _FIRST_GRID = 60  # questions at most, whose small images travel with the batch
 
 def api(project: Project) -> Blueprint:
     routes = Blueprint("api", __name__)
-    for add in (_overview, _questions, _answers, _audits):
+    for add in (_overview, _questions, _answers, _audits, _exports):
         add(routes, project)
     return routes
 
@@ -67,14 +70,14 @@ def _overview(routes: Blueprint, project: Project) -> None:
 def _questions(routes: Blueprint, project: Project) -> None:
     @routes.get("/batch")
     def open_batch() -> Json:
-        return _batch(order_by_similarity(project.target, project.pending()), [])
+        return _batch(project, order_by_similarity(project.target, project.pending()), [])
 
     @routes.post("/batch")
     def next_batch() -> Json:
         asked = body()
         n, focus, new = field(asked, "n", int), listed(asked, "focus", str), field(asked, "new", bool)
         batch = project.query(n, focus, ask=asked.get("ask"), new=new)
-        return _batch(order_by_similarity(project.target, batch.questions), batch.notes)
+        return _batch(project, order_by_similarity(project.target, batch.questions), batch.notes)
 
     @routes.post("/questions")
     def look_up() -> Json:
@@ -89,9 +92,16 @@ def _questions(routes: Blueprint, project: Project) -> None:
 def _answers(routes: Blueprint, project: Project) -> None:
     @routes.post("/answers")
     def record() -> Json:
-        """The response is the acknowledgement: by then, the answers are on the disk."""
-        replies = list(map(reply, listed(body(), "replies", dict)))
-        return {"event": project.record(replies, origin="web")}
+        """The response is the acknowledgement: by then, the answers are on the disk.
+
+        It names the events that this tab made and that still stand, which are all that its undo may take back.
+        """
+        sent = body()
+        replies = list(map(reply, listed(sent, "replies", dict)))
+        tab = f"tab {field(sent, 'tab', str):.40}" if "tab" in sent else None
+        event = recording.record(project.ledger, project.classes, replies, "web", tab)
+        latest = project.ledger.latest(one.key for one in replies)
+        return {"event": event, "own": {one.key: one.number for one in latest if tab and one.source == tab}}
 
     @routes.get("/answers/<any(train, audit):purpose>")
     def earlier(purpose: Purpose) -> Json:
@@ -105,7 +115,8 @@ def _audits(routes: Blueprint, project: Project) -> None:
         return {
             "questions": list(map(shapes.question, project.audit_questions())),
             "verdicts": verdicts and shapes.verdicts(verdicts),
-            "next": asdict(project.next_step()),
+            "next": shapes.next_step(project.next_step(), project.path),
+            "audits": list(map(shapes.audit, project.audits())),
         }
 
     @routes.get("/audit/decided")
@@ -117,11 +128,32 @@ def _audits(routes: Blueprint, project: Project) -> None:
         asked = body()
         added, pool, more = (None if asked.get(k) is None else field(asked, k, bool) for k in ("added", "pool", "more"))
         batch = project.audit(field(asked, "n", int), added=added, pool=pool, more=bool(more))
-        return _batch(batch.questions, batch.notes)  # the order is part of the audit's design
+        return _batch(project, batch.questions, batch.notes)  # the order is part of the audit's design
 
 
-def _batch(questions: list[Question], notes: list[str]) -> Json:
-    shown = list(map(shapes.question, questions))
+def _exports(routes: Blueprint, project: Project) -> None:
+    out = project.path.with_name(f"{project.path.name}-model")  # a request never names a path
+
+    @routes.get("/export")
+    def describe_export() -> Json:
+        command = quoted("shoreup", "export", project.path, "--out", out)
+        return {"model": str(project.version()), "out": str(out), "exists": out.exists(), "command": command}
+
+    @routes.post("/export")
+    def export() -> Json:
+        body()
+        try:
+            version = project.export(out)
+        except OSError as error:
+            abort(400, f"Cannot write {out}: {error.strerror}. Run the command with another --out.")
+        words = ["predict", out, "PATH", *project.target.settings.predict_options, "--out", "predictions.csv"]
+        return {"version": str(version), "predict": quoted("shoreup", *words)}
+
+
+def _batch(project: Project, questions: list[Question], notes: list[str]) -> Json:
+    naming = list(filter(suggestions.suits, questions))
+    likely = suggestions.likely_classes(project.learner(), naming) if naming else {}
+    shown = [shapes.question(q) | ({"likely": likely[q.key]} if q.key in likely else {}) for q in questions]
     for question, shape in zip(questions[:_FIRST_GRID], shown, strict=False):
         if question.focus is not None:
             shape["item"]["tile"] = inline(question.item)

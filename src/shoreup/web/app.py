@@ -2,7 +2,7 @@
 
 import mimetypes
 
-from flask import Flask, Response, jsonify
+from flask import Flask, Response, jsonify, request
 from werkzeug.exceptions import HTTPException
 
 from shoreup.errors import ShoreupError
@@ -49,6 +49,9 @@ def create_app(project: Project, secret: str) -> Flask:
     @app.errorhandler(HTTPException)
     def refusal(error: HTTPException) -> tuple[Response, int]:
         failed = "The server failed. The terminal that runs `shoreup label` says why."
-        return jsonify(error=failed if error.code == 500 else error.description), error.code or 500
+        text, status = failed if error.code == 500 else error.description, error.code or 500
+        if "text/html" in request.headers.get("Accept", ""):  # a person has opened this address
+            return Response(text, mimetype="text/plain"), status
+        return jsonify(error=text), status
 
     return app

@@ -17,7 +17,12 @@ from shoreup.project import Project
 from shoreup.web.app import create_app
 
 HOST = "127.0.0.1"
-USUAL_PORT = 8741  # a browser keeps unsaved answers by port, so a restart should come back to the same one
+USUAL_PORTS = range(8741, 8781)
+LAST_PORT = ".port"  # a browser keeps unsaved answers by port, so a restart comes back to the same one
+_MOVED = (
+    "This project was last served on port {last}, and is now on {port}. If a browser has kept unsaved answers, "
+    "they arrive only on the old port: once it is free, run this again with --port {last}."
+)
 
 
 class Server:
@@ -25,8 +30,13 @@ class Server:
 
     def __init__(self, project: Project, port: int | None = None) -> None:
         self._project = project
-        secret, listener = secrets.token_urlsafe(24), _listen(port)
-        self.url = f"http://{HOST}:{listener.getsockname()[1]}/{secret}/"
+        last = _last_port(project.path)
+        secret, listener = secrets.token_urlsafe(24), _listen(port, last)
+        port = listener.getsockname()[1]
+        self.url = f"http://{HOST}:{port}/{secret}/"
+        self.notes = [] if last in (None, port) else [_MOVED.format(last=last, port=port)]
+        with suppress(OSError):  # a read-only project takes no answers
+            (project.path / LAST_PORT).write_text(str(port), encoding="ascii")
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a grid's images always queue
         self._waitress = waitress.create_server(
             create_app(project, secret), sockets=[listener], max_request_body_size=MAX_REQUEST_BYTES
@@ -51,10 +61,17 @@ class Server:
             self._project.learner().query(1)
 
 
-def _listen(port: int | None) -> socket.socket:
-    if port is None:
+def _last_port(folder: Path) -> int | None:
+    with suppress(OSError, ValueError):
+        if 0 < (port := int((folder / LAST_PORT).read_text(encoding="ascii"))) < 2**16:
+            return port
+    return None
+
+
+def _listen(port: int | None, last: int | None) -> socket.socket:
+    for usual in filter(None, [last, *USUAL_PORTS]) if port is None else ():
         with suppress(OSError):
-            return socket.create_server((HOST, USUAL_PORT))
+            return socket.create_server((HOST, usual))
     try:
         return socket.create_server((HOST, port or 0))
     except OSError as error:

@@ -1,11 +1,14 @@
 """What the page is told. A path never goes out, and an audit's question carries nothing that hints at its class."""
 
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
+from shoreup.errors import quoted
 from shoreup.learner import Diagnosis
 from shoreup.project import Event, Item, Question
 from shoreup.report import Measurement, wording
+from shoreup.report.facts import NextStep
 
 Json = dict[str, Any]
 
@@ -41,13 +44,13 @@ def question(question: Question, whole: bool = False) -> Json:
         "focus": question.focus,
         "seen": question.seen,
         "item": item(question.item, f"question/{question.key}", whole),
-        "suggestion": None if blind else question.suggestion,
         "id": question.id if whole and not blind else None,
     }
 
 
 def event(event: Event) -> Json:
-    return {name: getattr(event, name) for name in ("number", "key", "kind", "label", "focus", "origin", "time")}
+    told = ("number", "key", "kind", "label", "focus", "origin", "time", "annotator")
+    return {name: getattr(event, name) for name in told}
 
 
 def diagnosis(row: Diagnosis, doubtful: list[Item]) -> Json:
@@ -69,9 +72,23 @@ def verdicts(measurement: Measurement) -> Json:
         "current": measurement.current,
         "decided": measurement.decided,
         "answers": measurement.answers,
+        "added": measurement.added,
+        "unasked": measurement.answers + measurement.skipped < measurement.items,
         "notes": measurement.notes,
         "headline": wording.headline(measurement) if measurement.lines else [],
         "basis": f"The model {measurement.model}, against {measurement.against}. "
         + wording.claim(measurement.claim, measurement.items),
         "lines": [{name: getattr(line, name) for name in ("name", "metric", "verdict", "text")} for line in lines],
     }
+
+
+def audit(measurement: Measurement) -> Json:
+    models = {"model": str(measurement.model), "against": str(measurement.against)}
+    return models | {"number": measurement.number, "items": wording.frame(measurement), "verdict": measurement.verdict}
+
+
+def next_step(step: NextStep, folder: Path) -> Json:
+    """With the command as it must be typed, and the number of questions if it names one."""
+    verb, _, *rest = step.command
+    n = int(rest[1]) if rest[:1] == ["-n"] and step.kind == "answer" else None
+    return {"kind": step.kind, "purpose": step.purpose, "command": quoted("shoreup", verb, folder, *rest), "n": n}

@@ -23,6 +23,13 @@ async function request(address, options = {}) {
   throw new Refusal(body.error ?? response.statusText, response.status, body.conflicts);
 }
 
+/** Tabs that still have the link of an earlier start move to this one's, and can save again. */
+export function shareLink(identity) {
+  const channel = new BroadcastChannel(identity);
+  channel.onmessage = ({ data }) => history.replaceState(null, "", data + location.hash);
+  channel.postMessage(location.pathname);
+}
+
 export const get = (path) => request(`api/${path}`);
 
 export const post = (path, body) =>

@@ -22,7 +22,7 @@ export async function settle(conflicts, replies) {
         wording(answer, answer.focus ?? focus),
         h("small", whose),
       );
-    const where = theirs.origin === "web" ? "in a browser" : theirs.origin;
+    const where = theirs.annotator ?? (theirs.origin === "web" ? "in a browser" : theirs.origin);
     return h(
       "li",
       h("div.tile", questions.has(key) && showItem(questions.get(key).item)),
@@ -34,7 +34,7 @@ export async function settle(conflicts, replies) {
           `${where}, ${new Date(theirs.time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })}`,
           () => yielded.add(key),
         ),
-        option(mine, false, "you, just now", () => yielded.delete(key)),
+        option(mine, false, "you", () => yielded.delete(key)),
       ),
     );
   }
@@ -43,11 +43,11 @@ export async function settle(conflicts, replies) {
   const confirms = (event) => event.key === "Enter" && !event.repeat && performance.now() - opened > GLANCE_MS;
   return modal("conflict", (close) => [
     h("h2", `${counted(keys.length, "question")} answered differently elsewhere`),
-    h("p.soft", { role: "alert" }, "Nothing of yours is saved yet. Choose which answer stands."),
+    h("p.soft", { role: "alert" }, "Nothing of yours is saved yet. Choose which answer stands. Until then, this browser keeps yours."),
     h("ul", { onkeydown: (event) => confirms(event) && close(yielded) }, conflicts.map(row)),
     h(
       "div.actions",
-      button("", "Back", "Esc", () => close()),
+      button("", "Later", "Esc", () => close()),
       button(".primary", "Save", "Enter", () => close(yielded)),
     ),
   ]);

@@ -3,15 +3,13 @@
 import { cursorOver } from "./cursor.js";
 import { button, counted, fill, h, hint, named, toast } from "./dom.js";
 import { lookCloser, showExamples, showItem, wording } from "./items.js";
+import { forget, keep, keptFor } from "./kept.js";
 import { askClass } from "./picker.js";
-import { replyTo } from "./saving.js";
+import { marks, replyTo, showState } from "./saving.js";
 import { watchSight } from "./sight.js";
 
 const [YES, NO, SKIP] = ["yes", "no", "skip"].map((kind) => ({ kind }));
 const TILE = { smallest: 80, largest: 200, gap: 10 };
-
-/** Marks that are not saved yet, by question. They survive a visit to another view. */
-export const marks = new Map();
 
 export function gridPage(questions, { submit, undo }) {
   const { focus } = questions[0];
@@ -47,6 +45,7 @@ export function gridPage(questions, { submit, undo }) {
       fill(tile.lastChild, mark && ({ yes: "✓", no: "No", skip: "Skip" }[mark.kind] ?? wording(mark)));
     });
     recount();
+    showState();
   }
 
   function recount() {
@@ -64,9 +63,13 @@ export function gridPage(questions, { submit, undo }) {
     fill(tally, h("b", `${count("yes")} yes`), rest);
   }
 
+  /** What the browser kept after a failed save follows the marks. */
   function put(index, answer) {
     if (answer) marks.set(questions[index].key, answer);
     else marks.delete(questions[index].key);
+    const kept = keptFor(questions[index].key);
+    if (kept && (answer || stateAt(index) === "ready")) keep([{ ...kept, label: null, ...(answer ?? NO) }]);
+    else if (kept) forget([kept]);
   }
 
   /** An image that did not load can only be skipped. */
@@ -142,6 +145,9 @@ export function gridPage(questions, { submit, undo }) {
     Enter: finish,
   };
 
+  for (const { key, kind, label } of questions.map(({ key }) => keptFor(key)).filter(Boolean)) {
+    if (!["no", "withdraw"].includes(kind)) marks.set(key, { kind, label });
+  }
   watchSight(scroller, tiles);
   if (pictures) new ResizeObserver(() => fit(grid, scroller)).observe(scroller);
   paint();

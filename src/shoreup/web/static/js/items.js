@@ -2,6 +2,7 @@
 
 import { get } from "./api.js";
 import { button, fill, h, modal, named } from "./dom.js";
+import { keyOf } from "./keys.js";
 import { examplesOf, NO_CLASS } from "./project.js";
 
 /** The element's data-state is "loading", "ready" or "failed". It sends "settled" when loading ends. */
@@ -61,7 +62,7 @@ export async function lookCloser(questionKey, choices = {}) {
   const { item, id } = await get(`questions/${questionKey}`);
   return modal("closer", (close) => {
     function onkeydown(event) {
-      const key = event.key.toLowerCase();
+      const key = keyOf(event);
       if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
       if (key === "b") brighten();
       if (key !== "z" && !Object.hasOwn(choices, key)) return;

@@ -1,10 +1,11 @@
 // The frame: which view is on screen, and where key presses go.
 
+import { shareLink } from "./api.js";
 import { button, fill, h, message, toast } from "./dom.js";
-import { marks } from "./grid.js";
 import { brighten } from "./items.js";
+import { isTyping, keyOf } from "./keys.js";
 import { project, refreshProject } from "./project.js";
-import { saveLeftovers } from "./saving.js";
+import { marks, saveKept, showState } from "./saving.js";
 import { answerView } from "./views/answer.js";
 import { auditView } from "./views/audit.js";
 import { classesView } from "./views/classes.js";
@@ -43,7 +44,8 @@ async function route() {
     fill(document.getElementById("project"), project.name);
     if (firstVisit) {
       firstVisit = false;
-      await saveLeftovers();
+      shareLink(project.identity);
+      await saveKept();
     }
     await VIEWS.get(name)(view);
   } catch (error) {
@@ -73,8 +75,9 @@ function belongsToControl({ target, key }) {
 }
 
 function onKey(event) {
-  if (belongsToControl(event) || document.querySelector("dialog[open]") || event.altKey) return;
-  let key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+  if (belongsToControl(event) || document.querySelector("dialog[open]")) return;
+  if ((isTyping(event) && current.keys.typing?.(event)) || event.altKey) return;
+  let key = keyOf(event);
   if (event.ctrlKey || event.metaKey) key = key === "z" && !event.shiftKey ? "u" : null;
   const action = current.keys[key] ?? EVERYWHERE[key];
   if (!action) return;
@@ -84,10 +87,12 @@ function onKey(event) {
 
 addEventListener("keydown", onKey);
 addEventListener("hashchange", route);
+addEventListener("storage", showState);
 addEventListener("beforeunload", (event) => marks.size && event.preventDefault());
 addEventListener("unhandledrejection", (event) => toast(event.reason.message));
 document
   .querySelector("nav")
   .addEventListener("click", ({ target }) => target.closest("a")?.hash === location.hash && route());
 document.getElementById("show-keys").addEventListener("click", showKeys);
+document.getElementById("send-kept").addEventListener("click", () => saveKept().then(route));
 route();

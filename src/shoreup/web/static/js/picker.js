@@ -1,12 +1,13 @@
-// Choosing a class by typing any part of its name.
+// Choosing a class with one key, or by typing any part of its name.
 
 import { fill, h, modal, named } from "./dom.js";
 import { showItem } from "./items.js";
+import { isTyping, keyOf } from "./keys.js";
 import { addClass, emblemOf, NO_CLASS, project } from "./project.js";
 
 const MOST_LISTED = 100;
 
-const fold = (text) =>
+export const fold = (text) =>
   text
     .normalize("NFKD")
     .replace(/\p{M}/gu, "")
@@ -14,9 +15,13 @@ const fold = (text) =>
     .trim()
     .toLowerCase();
 
-/** Exact names first, then those that start so, then those with a word that starts so, then any that hold it. */
-function matches(typed) {
-  const names = [...project.classes.toSorted(new Intl.Collator("en", { numeric: true }).compare), NO_CLASS];
+/**
+ * Exact names first, then those that start so, then those with a word that starts so, then any that hold it.
+ * Among equals, the `likely` ones lead.
+ */
+function matches(typed, likely = []) {
+  const sorted = project.classes.toSorted(new Intl.Collator("en", { numeric: true }).compare);
+  const names = [...likely.filter((name) => name === NO_CLASS || sorted.includes(name)), ...sorted, NO_CLASS];
   const wanted = fold(typed);
   const tests = [
     (name) => name === typed.trim(),
@@ -28,8 +33,20 @@ function matches(typed) {
   return [...new Set(tests.flatMap((test) => names.filter(test)))];
 }
 
-/** Nothing is highlighted until the person types or moves, unless there is a suggestion. */
-export function classPicker({ suggestion = null, mayAdd = false, onPick, onHighlight = () => {} }) {
+/** The digits that can stand for the first rows: those with which no number in a class's name starts. */
+function freeDigits() {
+  const taken = project.classes.flatMap((name) => name.match(/(?<!\d)\d/g) ?? []);
+  return [..."123456789"].filter((digit) => !taken.includes(digit));
+}
+
+/** Nothing is highlighted until the person types or moves, unless the question comes with likely classes. */
+export function classPicker({ question: { purpose, likely = [] }, onPick, onHighlight = () => {} }) {
+  const quickKeys = likely.length ? freeDigits() : [];
+  const allShort = project.classes.every((name) => /^\d$/.test(name)); // then a digit is a whole name
+  const keyFor = ({ name, isNew }, index) => {
+    if (isNew || /\d$/.test(input.value)) return null;
+    return allShort ? !input.value && name !== NO_CLASS && name : quickKeys[index];
+  };
   let options = [];
   let at = -1;
   const list = h("ul.options", {
@@ -54,13 +71,12 @@ export function classPicker({ suggestion = null, mayAdd = false, onPick, onHighl
 
   function update() {
     const typed = input.value.trim();
-    const suggested = !typed && suggestion !== null;
-    const names = [...new Set([...(suggested ? [suggestion] : []), ...matches(typed)])].slice(0, MOST_LISTED);
+    const names = matches(typed, likely).slice(0, MOST_LISTED);
     options = names.map((name) => ({ name }));
-    if (mayAdd && typed && !names.some((name) => fold(name) === fold(typed)))
+    if (purpose !== "audit" && typed && !names.some((name) => fold(name) === fold(typed)))
       options.push({ name: typed, isNew: true });
     fill(list, options.map(row), !options.length && h("li.soft", "No class has such a name."));
-    highlight((typed || suggested) && names.length ? 0 : -1); // so a typing mistake and Enter never add a class
+    highlight((typed || likely.length) && names.length ? 0 : -1); // so a slip and Enter never add a class
   }
 
   function row(option, index) {
@@ -69,9 +85,10 @@ export function classPicker({ suggestion = null, mayAdd = false, onPick, onHighl
     return h(
       "li",
       { id: `option-${index}`, role: "option", onclick: () => pick(option) },
+      keyFor(option, index) ? h("kbd", keyFor(option, index)) : null,
       image && showItem({ image }, { lazy: true }),
       h("span", isNew && "Add the class ", name === NO_CLASS ? "None of the classes" : named(name)),
-      name === suggestion && h("small", "suggested"),
+      name === likely[0] && h("small", "likeliest"),
     );
   }
 
@@ -90,7 +107,9 @@ export function classPicker({ suggestion = null, mayAdd = false, onPick, onHighl
 
   function onkeydown(event) {
     if (event.isComposing) return;
-    if (event.key === "ArrowDown") highlight(Math.min(at + 1, options.length - 1));
+    const quick = isTyping(event) ? options.findIndex((option, index) => keyFor(option, index) === keyOf(event)) : -1;
+    if (quick >= 0) event.repeat || pick(options[quick]);
+    else if (event.key === "ArrowDown") highlight(Math.min(at + 1, options.length - 1));
     else if (event.key === "ArrowUp") highlight(Math.max(at - 1, -1));
     else if (event.key !== "Enter") return;
     else if (at >= 0 && !event.repeat) pick(options[at]);
@@ -98,15 +117,20 @@ export function classPicker({ suggestion = null, mayAdd = false, onPick, onHighl
     event.stopPropagation();
   }
 
+  function type(text) {
+    input.value = text;
+    update();
+  }
+
   update();
-  return { element: h("div.picker", input, list), input };
+  return { element: h("div.picker", input, list), input, type, onkeydown, quickKeys: allShort ? [] : quickKeys };
 }
 
 /** Ask for a question's true class in a dialog. Resolves to an answer, or to null. */
 export async function askClass(question) {
   const label = await modal("naming", (close) => [
     showItem(question.item),
-    classPicker({ mayAdd: question.purpose === "train", onPick: close }).element,
+    classPicker({ question, onPick: close }).element,
   ]);
   return label === null ? null : { kind: "label", label };
 }

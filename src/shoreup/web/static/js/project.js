@@ -30,10 +30,11 @@ export function emblemOf(name) {
   return column >= 0 && column < project.pictured ? `images/example/${column}/0` : null;
 }
 
+export const chosenPlan = () => JSON.parse(sessionStorage.getItem(`plan ${project.identity}`));
+
 /** { focus, ask, n }: this tab's choice, or else that of the project's last batch, or else null. */
 export function currentPlan() {
-  const chosen = JSON.parse(sessionStorage.getItem(`plan ${project.identity}`));
-  return chosen ?? (project.plan && { ...project.plan, n: 30 });
+  return chosenPlan() ?? (project.plan && { ...project.plan, n: 30 });
 }
 
 export function choosePlan(plan) {

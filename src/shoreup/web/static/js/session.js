@@ -1,9 +1,9 @@
 // Working through questions page by page, for training and for audits alike: save, go on, undo.
 
 import { button, counted, fill, h, message, notes, toast } from "./dom.js";
-import { gridPage, marks } from "./grid.js";
+import { gridPage } from "./grid.js";
 import { namingPage } from "./naming.js";
-import { replyTo, save } from "./saving.js";
+import { marks, save, showState, takeBack } from "./saving.js";
 
 const MOST_ON_A_PAGE = 60;
 
@@ -27,7 +27,7 @@ function paginate(questions) {
  * answer, the rest of the batch is dropped.
  */
 export function runSession(view, { purpose, first, more, ending, panel, enough = () => false }) {
-  let pages, remarks;
+  let pages, remarks, onScreen;
   let busy = false;
 
   /** One thing at a time, so that a second key press cannot answer a page that is on its way out. */
@@ -44,33 +44,37 @@ export function runSession(view, { purpose, first, more, ending, panel, enough =
   };
 
   const submit = exclusive(async (replies) => {
+    onScreen.leave?.();
     const kept = await save(replies);
     if (!kept) return;
     const page = pages.shift();
     if (kept.length) saved[purpose].push({ page, replies: kept });
     for (const { key } of page) marks.delete(key);
+    showState();
     await (pages.length && !(await enough()) ? show() : fetchMore());
   });
 
   const undo = exclusive(async () => {
     const last = saved[purpose].at(-1);
     if (!last) return toast("Nothing to undo here. Review has every earlier answer.");
-    const withdrawn = await save(last.replies.map((reply) => replyTo(reply, { kind: "withdraw" })));
+    const withdrawn = await save(last.replies.filter(({ event }) => event).map(takeBack));
     if (!withdrawn) return;
     saved[purpose].pop();
     const keys = new Set(withdrawn.map(({ key }) => key));
     const page = last.page.filter(({ key }) => keys.has(key));
+    const standing = last.replies.length - keys.size;
+    const rest = standing ? ` ${counted(standing, "answer")} given or changed elsewhere left standing.` : "";
+    toast(`${counted(keys.size, "answer")} taken back.${rest}`);
     if (!page.length) return;
     for (const { key, kind, label } of last.replies) {
       if (keys.has(key) && kind !== "no" && page[0].focus !== null) marks.set(key, { kind, label });
     }
     pages = [page, ...paginate(pages.flat().filter(({ key }) => !keys.has(key)))];
-    toast(`Took back ${counted(keys.size, "answer")}.`);
     show();
   });
 
   async function fetchMore() {
-    view.keys = {};
+    view.keys = { typing: view.keys.typing };
     try {
       begin(await more());
     } catch (error) {
@@ -96,7 +100,7 @@ export function runSession(view, { purpose, first, more, ending, panel, enough =
 
   function show() {
     if (!pages.length) {
-      view.keys = { u: undo };
+      view.keys = onScreen?.leave ? { ArrowLeft: undo } : { u: undo }; // a U may be part of a typed name
       return ending(remarks, undo);
     }
     const page = (pages[0][0].focus === null ? namingPage : gridPage)(pages[0], { submit, undo });
@@ -111,7 +115,8 @@ export function runSession(view, { purpose, first, more, ending, panel, enough =
       ),
     );
     view.keys = page.keys;
-    page.start();
+    page.start(onScreen?.typed?.() ?? "");
+    onScreen = page;
     for (const { item, focus } of pages[1] ?? [])
       if (item.image && !item.tile) new Image().src = item.image + (focus === null ? "?large" : "");
     panel.refresh(pages[0][0].focus);

@@ -2,11 +2,12 @@
 
 import { get, post } from "../api.js";
 import { button, counted, fill, h, named, notes, select } from "../dom.js";
+import { exportModel } from "../exporting.js";
 import { stat } from "../progress.js";
 import { project } from "../project.js";
 import { runSession } from "../session.js";
 
-const SIZES = ["30", "50", "100", "200", "400"].map((n) => [n, n]);
+const SIZES = [30, 50, 100, 200, 400];
 const FROM = [
   ["all", "The whole reserve"],
   ["added", "The items added last"],
@@ -14,17 +15,17 @@ const FROM = [
 const TONES = { improved: ".accent", harmed: ".bad" };
 
 export async function auditView(view, remarks = [], undo = null) {
-  const { questions, verdicts, next } = await get("audit");
+  const { questions, verdicts, next, audits } = await get("audit");
   const resumable = questions.length > 0 && verdicts?.current !== false;
-  let [n, from] = ["100", ""];
-  let drawing = false;
   const decided = Boolean(verdicts?.current && verdicts.decided);
-  const wider = next.kind === "pool";
+  const topsUp = next.kind === "answer";
+  let [n, from] = [String(next.n ?? 100), verdicts?.current && verdicts.added ? "added" : "all"];
+  let drawing = false;
 
-  async function draw() {
+  async function draw(options = {}) {
     if (drawing) return;
     drawing = true;
-    const asked = { n: Number(n), added: from ? from === "added" : null, pool: wider || null, more: decided };
+    const asked = { n: Number(n), added: project.parts > 1 ? from === "added" : null, ...options };
     const batch = await post("audit", asked).finally(() => (drawing = false));
     await auditView(view, batch.notes);
   }
@@ -41,7 +42,19 @@ export async function auditView(view, remarks = [], undo = null) {
     runSession(view, { purpose: "audit", first: { questions, notes: [] }, more, ending, panel, enough });
   }
 
-  const main = resumable ? answer : draw;
+  const visit = (name) => () => (location.hash = name);
+  const start = ["Start an audit", () => draw()];
+  const steps = {
+    audit: start,
+    answer: ["Draw more questions", () => draw()],
+    pool: ["Judge the items that you have", () => draw({ pool: true })],
+    export: ["Export the model", exportModel],
+    review: ["Check the doubtful answers", visit("review")],
+    query: verdicts?.current ? ["Teach the model more", visit("classes")] : start,
+  };
+  const [label, main] = resumable ? [`Answer ${counted(questions.length, "question")}`, answer] : (steps[next.kind] ?? []);
+  const draws = !resumable && (topsUp || !verdicts?.current);
+  const sizes = [...new Set([...SIZES, Number(n)])].sort((a, b) => a - b).map((size) => [`${size}`, `${size}`]);
   const stale =
     verdicts?.current === false &&
     "The model has learned more since this audit, so its verdicts no longer apply. The report keeps them. A new audit measures the present one.";
@@ -62,6 +75,7 @@ export async function auditView(view, remarks = [], undo = null) {
     h(
       "div.scroller.flow",
       notes([stale, ...(verdicts?.notes ?? [])].filter(Boolean)),
+      verdicts && !stale && !remarks.length && h("p.models", verdicts.basis),
       remarks.length > 0 &&
         h(
           "section.sheet.forecast",
@@ -71,53 +85,49 @@ export async function auditView(view, remarks = [], undo = null) {
       verdicts?.headline.length && !stale
         ? [
             h("h2", verdicts.headline.join(" ")),
-            h("p.soft", verdicts.basis),
-            h("p", h("b", "Next"), `, ${next.purpose}: `, h("code", ["shoreup", ...next.command].join(" "))),
+            h("p", h("b", "Next"), `, ${next.purpose}: `, h("code", next.command)),
             verdictTable(verdicts.lines),
           ]
         : explanation(),
+      audits.length > 0 && [h("h2", "All audits"), auditTable(audits)],
     ),
     h(
       "footer",
       h("span.tally"),
-      undo && button("", "Undo", "U", undo),
+      undo && button("", "Undo", "←", undo),
       verdicts?.answers > 0 && h("a.button", { href: "#report" }, "Open the report", h("kbd", "5")),
-      !resumable &&
-        project.parts > 1 &&
-        select("From", verdicts?.current ? [["", "The same items"], ...FROM] : FROM, from, (value) => (from = value)),
-      !resumable && select("Questions", SIZES, n, (value) => (n = value)),
+      draws && project.parts > 1 && select("From", FROM, from, (value) => (from = value)),
+      draws && select("Questions", sizes, n, (value) => (n = value)),
       questions.length > 0 && !resumable && button("", "Finish the earlier audit", null, answer),
-      button(
-        ".primary",
-        resumable
-          ? `Answer ${counted(questions.length, "question")}`
-          : drawLabel(verdicts?.current, decided, wider),
-        "Enter",
-        main,
-      ),
+      decided && resumable && button("", "Drop the open questions", null, () => draw({ n: 1 })),
+      decided && !resumable && verdicts.unasked && button("", "Ask more, for single classes", null, () => draw({ more: true })),
+      !draws && !resumable && project.parts > 1 && !verdicts.added && button("", "Audit the items added last", null, () => draw({ added: true })),
+      main && button(".primary", label, undo ? null : "Enter", (event) => event.detail < 2 && main()),
     ),
   );
-  view.keys = { Enter: main, u: undo };
+  // Straight after the last answer, a key may still be meant for a question.
+  view.keys = undo ? { ArrowLeft: undo } : { Enter: main };
 }
 
-function drawLabel(current, decided, wider) {
-  if (!current) return "Start an audit";
-  if (wider) return "Judge the items that you have";
-  return decided ? "Ask more, for single classes" : "Draw more questions";
+function table(titles, rows) {
+  const head = h("thead", h("tr", titles.map((title) => h("th", title))));
+  const body = rows.map(([first, ...rest]) => h("tr", h("th", first), rest.map((cell) => h("td", cell))));
+  return h("div.wide", h("table.sheet", head, h("tbody", body)));
 }
 
-function verdictTable(lines) {
-  const row = ({ name, metric, verdict, text }) =>
-    h(
-      "tr",
-      h("th", named(name)),
-      h("td", metric),
-      h("td", h(`span.chip${TONES[verdict] ?? ""}`, verdict)),
-      h("td", text),
-    );
-  const titles = ["Class", "Measure", "Verdict", "Evidence"].map((title) => h("th", title));
-  return h("table.sheet", h("thead", h("tr", titles)), h("tbody", lines.map(row)));
-}
+const chip = (verdict) => verdict && h(`span.chip${TONES[verdict] ?? ""}`, verdict);
+
+const auditTable = (audits) =>
+  table(
+    ["Audit", "Model", "Against", "Items", "Verdict"],
+    audits.map(({ number, model, against, items, verdict }) => [`${number}`, model, against, items, chip(verdict)]),
+  );
+
+const verdictTable = (lines) =>
+  table(
+    ["Class", "Measure", "Verdict", "Evidence"],
+    lines.map(({ name, metric, verdict, text }) => [named(name), metric, chip(verdict), text]),
+  );
 
 function explanation() {
   const step = (title, text) => h("li", h("b", title), h("p.soft", text));

@@ -3,10 +3,11 @@
 import { get, post } from "../api.js";
 import { cursorOver } from "../cursor.js";
 import { button, counted, fill, h, hint, meter, named, notes, percent, select, toast } from "../dom.js";
-import { marks } from "../grid.js";
 import { showItem } from "../items.js";
+import { fold } from "../picker.js";
 import { adviceChip, stat } from "../progress.js";
-import { choosePlan, currentPlan, emblemOf } from "../project.js";
+import { choosePlan, chosenPlan, currentPlan, emblemOf, project, refreshProject } from "../project.js";
+import { marks, showState } from "../saving.js";
 
 const SUGGESTED = 3;
 const MOST_LISTED = 200;
@@ -14,19 +15,26 @@ const QUESTIONS = [
   ["yes-no", "Yes or no"],
   ["label", "The true class"],
 ];
+const SUITS = {
+  "yes-no": "Yes or no is quickest, and suits a few classes that matter. To repair the whole model, ask for the true class.",
+  label: "The true class teaches most, and suits the whole model: leave the focus empty for that. For a few classes, yes or no is quicker.",
+};
 const SIZES = ["10", "20", "30", "40", "60", "100"].map((n) => [n, n]);
 
 export async function classesView(view) {
   const [{ classes }, status] = await Promise.all([get("classes"), get("progress")]);
   const before = currentPlan();
   const weakest = classes.slice(0, Math.min(SUGGESTED, Math.ceil(classes.length / 3))).map(({ name }) => name);
-  const focus = new Set(before?.focus ?? weakest);
+  // A focus that is finished has often become the strongest classes, so it is kept only while it is being worked on.
+  const goesOn = before && (chosenPlan() || status.pending > 0 || !before.focus.length);
+  const focus = new Set(goesOn ? before.focus : weakest);
   let { ask, n } = before ?? { ask: "yes-no", n: 30 };
   let listed;
 
   const list = h("div.rows", { role: "group", "aria-label": "Focus classes" });
   const cursor = cursorOver(list);
   const summary = h("span.tally");
+  const suits = h("p.soft.suits");
   const search = h("input", {
     type: "search",
     placeholder: "Find a class  /",
@@ -72,8 +80,8 @@ export async function classesView(view) {
   }
 
   function draw() {
-    const typed = search.value.trim().toLowerCase();
-    listed = classes.filter(({ name }) => name.toLowerCase().includes(typed)).slice(0, MOST_LISTED);
+    const typed = fold(search.value);
+    listed = classes.filter(({ name }) => fold(name).includes(typed)).slice(0, MOST_LISTED);
     fill(list, listed.map(row));
     paint();
   }
@@ -85,8 +93,9 @@ export async function classesView(view) {
       summary,
       focus.size
         ? ["Focus: ", focus.size > 4 ? `${focus.size} classes` : names]
-        : "No focus: the model chooses anew for each batch",
+        : `No focus: ${ask === "label" ? "the whole model" : "the weakest classes, chosen anew for each batch"}`,
     );
+    fill(suits, SUITS[ask]);
   }
 
   function toggle(index) {
@@ -102,14 +111,17 @@ export async function classesView(view) {
   /** The open questions are released only if they no longer fit the choice. */
   async function start() {
     const plan = { focus: [...focus], ask, n: Number(n) };
-    const changed =
-      !before || JSON.stringify(plan) !== JSON.stringify({ focus: before.focus, ask: before.ask, n: before.n });
+    const [{ questions }] = await Promise.all([get("batch"), refreshProject()]); // another tab may have asked since
+    const fits = ({ focus: name }) => (name === null ? ask === "label" : ask !== "label" && (!focus.size || focus.has(name)));
+    const gist = (one) => one && JSON.stringify([one.focus.toSorted(), one.ask]);
+    const changed = gist(plan) !== gist(project.plan) || plan.n !== before?.n || !questions.every(fits);
     if (changed && marks.size && !confirm(`Drop ${counted(marks.size, "mark")} that you have not saved?`)) return;
     if (changed) {
       toast("Picking questions…");
       await post("batch", { ...plan, new: true });
       toast(null);
       marks.clear();
+      showState();
     }
     choosePlan(plan);
     location.hash = "answer";
@@ -151,11 +163,12 @@ export async function classesView(view) {
       ),
       list,
     ),
+    suits,
     h(
       "footer",
       h("div.hints", hint(["Space"], "choose"), hint(["C"], "clear")),
       summary,
-      select("Ask", QUESTIONS, ask, (value) => (ask = value)),
+      select("Ask", QUESTIONS, ask, (value) => paint((ask = value))),
       select("Batch", SIZES, String(n), (value) => (n = value)),
       button(".primary", "Start answering", "Enter", start),
     ),

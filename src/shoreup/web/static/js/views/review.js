@@ -2,7 +2,7 @@
 
 import { get, lookUp } from "../api.js";
 import { cursorOver } from "../cursor.js";
-import { button, counted, fill, h, hint, meter, percent, select, toast } from "../dom.js";
+import { button, counted, fill, h, hint, meter, named, percent, select, toast } from "../dom.js";
 import { lookCloser, showItem, wording } from "../items.js";
 import { askClass } from "../picker.js";
 import { replyTo, save } from "../saving.js";
@@ -68,6 +68,11 @@ export async function reviewView(view, list = "doubted", only = "") {
         ],
         action("Class…", () => rename(card)),
       ),
+      h(
+        "div.segments",
+        action("Skip", () => correct(card, { kind: "skip" })),
+        action("Withdraw", () => correct(card, { kind: "withdraw" })),
+      ),
     );
     paint(card);
     return card;
@@ -77,7 +82,9 @@ export async function reviewView(view, list = "doubted", only = "") {
     const { belief, kind } = answer;
     said.dataset.kind = kind;
     const remark = belief != null ? [meter(belief), `${percent(belief)} belief`] : !answer.number && "Corrected";
-    fill(said, wording(answer, question.focus), h("small", remark));
+    const asked = question.focus === null ? "Which class is this?" : ["Is this ", named(question.focus), "?"];
+    const unanswered = ["skip", "withdraw"].includes(kind);
+    fill(said, unanswered && h("span", asked), wording(answer, question.focus), h("small", remark));
   }
 
   async function correct(card, answer, remember = true) {
