@@ -163,7 +163,7 @@ def test_an_answer_keeps_its_annotator_and_a_yes_closes_other_questions_about_it
     project = make_project(tmp_path, n=4)
     about_cats = project.query(4, "cat").questions
     project.query(4, "dog", new=True)
-    project.record([Reply(about_cats[0].key, "yes", annotator="Ada"), Reply(about_cats[1].key, "no")])
+    project.record([Reply(about_cats[0].key, "yes", annotator="annotator-1"), Reply(about_cats[1].key, "no")])
     assert {question.id for question in project.pending()} == {question.id for question in about_cats[1:]}
     project.write_answers(tmp_path / "answers.csv")
-    assert [row["annotator"] for row in read_csv(tmp_path / "answers.csv")] == ["Ada", ""]
+    assert [row["annotator"] for row in read_csv(tmp_path / "answers.csv")] == ["annotator-1", ""]

@@ -43,17 +43,20 @@ def _say_what_differed(done: "Imported") -> None:
 @project_argument
 @click.argument("file", type=PATH)
 @click.option("--add-classes", is_flag=True, help="Take a label that is not a class as a new class.")
+@click.option("--annotator", metavar="NAME", help="Who filled in the sheet. Label Studio's export names its own.")
 @overwrite_option
 @keep_option
 @encoding_option
-def import_answers(folder: Path, file: Path, add_classes: bool, overwrite: bool, keep: bool) -> None:
+def import_answers(
+    folder: Path, file: Path, add_classes: bool, annotator: str | None, overwrite: bool, keep: bool
+) -> None:
     """Record a filled sheet, or a Label Studio export.
 
     All of the file is recorded, or none of it. Importing it again changes nothing, and undoes no later correction.
     If it contradicts an answer from elsewhere, those rows are listed, and you choose --keep or --overwrite.
     """
     project = open_project(folder)
-    done = project.import_answers(file, add_classes=add_classes, overwrite=overwrite, keep=keep)
+    done = project.import_answers(file, add_classes=add_classes, overwrite=overwrite, keep=keep, annotator=annotator)
     now = project.status()
     warn([*now.notes, *done.notes])
     skips = f" and {counted(done.skipped, 'skip')}" if done.skipped else ""

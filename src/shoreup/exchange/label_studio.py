@@ -129,7 +129,7 @@ def _flatten(task: dict[str, Any]) -> Iterable[dict[str, Any]]:
             "id": task.get("id"),
             "question": task["data"].get("question"),
             "class": task["data"].get("class"),
-            "annotator": person.get("id") if isinstance(person, dict) else person,
+            "annotator": person.get("email") or person.get("id") if isinstance(person, dict) else person,
             "updated_at": annotation.get("updated_at"),
         }
         if annotation.get("was_cancelled"):

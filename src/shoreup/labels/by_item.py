@@ -65,7 +65,7 @@ def teach_from(
 
 def _merge_labels(ledger: Ledger, offers: list[Offer], origin: str, overwrite: bool, keep: bool) -> Merge:
     """A label is the same answer as an earlier one about its item, under whichever key that was given."""
-    given = {(event.id, event.label) for event in ledger.history()}
+    given = {(event.id, event.label) for event in ledger.history() if event.purpose != "second"}
     stands = {(event.id, event.label) for event in current(ledger.standing("train") + ledger.standing("audit"))}
     new, old, outcomes = [], [], []
     for offer in offers:

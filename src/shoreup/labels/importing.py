@@ -3,21 +3,30 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 from shoreup import exchange
 from shoreup.dataset.stored import Dataset
 from shoreup.errors import some
 from shoreup.labels.merging import Imported, Offer, contradictions, merge, refusal, source_of
 from shoreup.labels.questions import as_questions, for_sheet
+from shoreup.labels.sharing import checked_name
 from shoreup.learner.classes import Classes
 from shoreup.readers import Table
 from shoreup.readers.truth import truth_of
-from shoreup.store import Asked, Ledger, Reply
+from shoreup.store import Asked, Ledger, Purpose, Reply
 from shoreup.store.records import ReplyKind
 
 
 def import_file(
-    ledger: Ledger, target: Dataset, classes: Sequence[str], path: Path, add_classes: bool, overwrite: bool, keep: bool
+    ledger: Ledger,
+    target: Dataset,
+    classes: Sequence[str],
+    path: Path,
+    add_classes: bool,
+    overwrite: bool,
+    keep: bool,
+    annotator: str | None,
 ) -> Imported:
     answers, problems = exchange.read_answers(path, classes, add_classes)
     notes = [] if path.suffix.lower() == ".json" else _misplaced(ledger, target, classes, path, answers)
@@ -25,7 +34,7 @@ def import_file(
     with ledger.database.transaction(write=True):
         questions = ledger.questions(answer.key for answer in answers)
         problems += [f"{a.place}: {problem}" for a in answers if (problem := _misfit(a, questions.get(a.key)))]
-        offers = _offers(ledger, path, answers, questions)
+        offers = _offers(ledger, path, answers, questions, annotator and checked_name(annotator))
         merged = merge(ledger, offers, origin, overwrite, keep)
         if problems := problems or contradictions(merged.fresh) or ([] if answers else notes):
             raise refusal(path, problems, "Correct the file, and import it again.")
@@ -73,14 +82,18 @@ def _misplaced(
 
 
 def _offers(
-    ledger: Ledger, path: Path, answers: Sequence[exchange.SheetAnswer], questions: Mapping[str, Asked]
+    ledger: Ledger,
+    path: Path,
+    answers: Sequence[exchange.SheetAnswer],
+    questions: Mapping[str, Asked],
+    annotator: str | None = None,
 ) -> list[Offer]:
-    before = {batch.number: batch.after_event for batch in ledger.batches("train") + ledger.batches("audit")}
+    before = {batch.number: batch.after_event for purpose in get_args(Purpose) for batch in ledger.batches(purpose)}
     offers, file = [], source_of(ledger, path)
     for answer in answers:
         if question := questions.get(answer.key):
             kind: ReplyKind = "label" if answer.label else answer.answer or "skip"
-            reply = Reply(answer.key, kind, answer.label, before[question.batch])
+            reply = Reply(answer.key, kind, answer.label, before[question.batch], answer.annotator or annotator)
             offers.append(
                 Offer(answer.place, question, reply, f"annotator {answer.annotator}" if answer.annotator else file)
             )

@@ -121,7 +121,8 @@ def _is_unseen(event: Event, offer: Offer, origin: str) -> bool:
 
 def _difference(offer: Offer, event: Event) -> str:
     now, then = _words(offer.reply, offer.question.focus), _words(event, event.focus)
-    return f"{offer.place}: {now} for {event.id!r}, which had {then} from {event.annotator or event.origin}"
+    who = f" (annotator {event.annotator})" if event.annotator else ""
+    return f"{offer.place}: {now} for {event.id!r}, which had {then} from {event.origin}{who}"
 
 
 def _words(said: Event | Reply, focus: str | None) -> str:

@@ -60,7 +60,7 @@ def pending(ledger: Ledger, purpose: Purpose = "train") -> list[Asked]:
         history = _history(ledger, questions)
     claims = defaultdict(list)
     for *_, last in history.values():
-        if said := claim(last, last.focus):
+        if "second" not in (purpose, last.purpose) and (said := claim(last, last.focus)):
             claims[last.row].append(said)
     return [q for q in questions if not any(said.settles(q.focus) for said in claims[q.row])]
 
@@ -73,7 +73,7 @@ def settle(
     With `once`, an answer that has been corrected is not given again, as when an old file is read a second time.
     """
     history, standing = _history(ledger, questions.values()), defaultdict(list)
-    for event in current(sorted(past[-1] for past in history.values())):
+    for event in current(sorted(past[-1] for past in history.values() if past[-1].purpose != "second")):
         standing[event.row].append(event)
     settled = []
     for reply in replies:
@@ -85,7 +85,8 @@ def settle(
             settled.append(Settled(Outcome.SUPERSEDED))
         else:  # a tab or a sheet may still show a released question, so answers under other keys count too
             rivals = [event for event in past[-1:] if event.kind != "withdraw"]
-            others = (event for event in reversed(standing[question.row]) if event.key != reply.key)
+            beside = [] if question.purpose == "second" else standing[question.row]
+            others = (event for event in reversed(beside) if event.key != reply.key)
             rivals += [event for event in others if contradicts(reply, question.focus, event)]
             answered = any(event.kind != "skip" for event in rivals)
             settled.append(Settled(Outcome.CORRECTION if answered else Outcome.NEW, rivals))

@@ -60,13 +60,12 @@ def write_answers(path: Path, target: Dataset, events: Sequence[Event]) -> None:
     refuse_to_replace(path, target.files())
     items = target.items(event.row for event in events)
     shown = ["path"] if any(item.kind == "images" for item in items) else []
-    who = ["annotator"] if any(event.annotator for event in events) else []
-    names = ["id", "label", "class", "answer", "purpose", "batch", "event", "time", "origin", *shown, *who]
+    names = ["id", "label", "class", "answer", "purpose", "batch", "event", "time", "origin", *shown, "annotator"]
     rows: list[Row] = []
     for event, item in zip(events, items, strict=True):
         label = event.focus if event.kind == "yes" else event.label
         said = [event.focus, None if event.kind == "label" else event.kind]
-        extras = [item.shown.get(name) for name in shown] + [event.annotator for _ in who]
+        extras = [item.shown.get(name) for name in shown] + [event.annotator]
         rows.append(
             [event.id, label, *said, event.purpose, event.batch, event.number, event.time, event.origin, *extras]
         )

@@ -212,13 +212,15 @@ class Project:
         ask: Literal["yes-no", "label"] | None = None,
         new: bool = False,
         out: str | Path | None = None,
+        annotator: str | None = None,
     ) -> OpenBatch:
         """Top the open batch up to n questions. With `new`, the unanswered ones are released first.
 
         With a focus, the questions are yes/no unless `ask` says otherwise. Without one, they ask for the true class.
-        `out` names a file to write them to, as with `write_questions`.
+        `out` names a file to write them to, as with `write_questions`. With an `annotator`, the batch is that
+        person's: it leaves out the open questions that others are working on.
         """
-        request = asking.Request(n, self._find_focus(focus), ask, new)
+        request = asking.Request(n, self._find_focus(focus), ask, new, annotator)
         self._check_the_way(out)
         batch = asking.top_up(self._history, request)
         return replace(batch, notes=batch.notes + ([] if out is None else self.write_questions(out, batch.questions)))
@@ -250,15 +252,22 @@ class Project:
         return recording.record(self.ledger, self.classes, list(replies), origin)
 
     def import_answers(
-        self, path: str | Path, *, add_classes: bool = False, overwrite: bool = False, keep: bool = False
+        self,
+        path: str | Path,
+        *,
+        add_classes: bool = False,
+        overwrite: bool = False,
+        keep: bool = False,
+        annotator: str | None = None,
     ) -> Imported:
         """Record a filled sheet or a Label Studio export: all of it, or nothing.
 
         A file that contradicts an answer from elsewhere is refused, unless you `overwrite` that answer or `keep` it.
+        `annotator` is who filled it in, where the file does not say.
         """
         (target := self.target).check_links()
         path = Path(path).expanduser()
-        return importing.import_file(self.ledger, target, self.classes, path, add_classes, overwrite, keep)
+        return importing.import_file(self.ledger, target, self.classes, path, add_classes, overwrite, keep, annotator)
 
     def import_labels(self, path: str | Path, *, overwrite: bool = False, keep: bool = False) -> Imported:
         """Record a file's labels by id, as `import_answers` would. Those of reserved items are kept for audits."""

@@ -16,6 +16,9 @@ VERSION = 2
 FILE_NAME = "project.sqlite"
 WAIT_SECONDS = 60
 
+ASSIGNMENTS = """TABLE assignments (
+    question TEXT NOT NULL PRIMARY KEY, annotator TEXT NOT NULL,
+    time TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')))"""
 SCHEMA = (
     "TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
     "TABLE parts (number INTEGER PRIMARY KEY, description TEXT NOT NULL)",
@@ -33,6 +36,7 @@ SCHEMA = (
         number INTEGER PRIMARY KEY, kind TEXT NOT NULL, question TEXT REFERENCES questions, item TEXT, label TEXT,
         value TEXT, origin TEXT NOT NULL, time TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
         annotator TEXT)""",
+    ASSIGNMENTS,
     "INDEX questions_by_item ON questions (item)",
     "INDEX events_by_question ON events (question, number)",
     "TRIGGER events_stay BEFORE DELETE ON events BEGIN SELECT raise(ABORT, 'events are append-only'); END",

@@ -30,11 +30,11 @@ class Ledger:
         return self.database.rows("SELECT coalesce(max(number), 0) FROM events")[0][0]
 
     def last_training_event(self, at: int | None = None) -> int:
-        """The last event, up to `at`, that a model learns from: any but an audit's."""
+        """The last event, up to `at`, that a model learns from: any but an audit's or a second opinion."""
         found = self.database.rows(
             """SELECT e.number FROM events e LEFT JOIN questions q ON q.key = e.question
             LEFT JOIN batches b ON b.number = q.batch
-            WHERE e.number <= ? AND b.purpose IS NOT 'audit' ORDER BY e.number DESC LIMIT 1""",
+            WHERE e.number <= ? AND coalesce(b.purpose, 'train') = 'train' ORDER BY e.number DESC LIMIT 1""",
             [_LATEST if at is None else at],
         )
         return found[0][0] if found else 0
@@ -91,6 +91,18 @@ class Ledger:
         """Take questions out of the open batch. An answer that still arrives for one is accepted."""
         with self.database.transaction(write=True) as connection:
             connection.execute(f"UPDATE questions SET released = 1 WHERE key {_AMONG}", [json.dumps(list(keys))])
+
+    def assign(self, keys: Iterable[str], annotator: str) -> None:
+        with self.database.transaction(write=True) as connection:
+            sql = "REPLACE INTO assignments (question, annotator) VALUES (?, ?)"
+            connection.executemany(sql, ((key, annotator) for key in keys))
+
+    def assignees(self, keys: Iterable[str], minutes: int) -> dict[str, str]:
+        """Who has each question, of those who were given one or answered one in the last minutes."""
+        sql = f"""SELECT question, annotator FROM assignments WHERE question {_AMONG} AND annotator IN (
+            SELECT annotator FROM (SELECT annotator, time FROM assignments UNION ALL SELECT annotator, time FROM events)
+            WHERE time > strftime('%Y-%m-%dT%H:%M:%SZ', 'now', ?))"""
+        return dict(self.database.rows(sql, [json.dumps(list(keys)), f"-{minutes} minutes"]))
 
     def append(self, replies: Iterable[Reply], origin: str, sources: Iterable[str | None] = ()) -> None:
         said = zip(replies, chain(sources, repeat(None)), strict=False)

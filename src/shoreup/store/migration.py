@@ -4,7 +4,7 @@ import json
 import sqlite3
 from functools import partial
 
-from shoreup.store.database import VERSION, Database
+from shoreup.store.database import ASSIGNMENTS, VERSION, Database
 from shoreup.store.ledger import Ledger
 
 RETIRED = "foundation of format 1"  # its key among the arrays, until a new one has been fitted
@@ -26,6 +26,7 @@ def upgrade(database: Database) -> None:
             return
         _rename_settings(database, connection)
         connection.execute("ALTER TABLE events ADD COLUMN annotator TEXT")
+        connection.execute(f"CREATE {ASSIGNMENTS}")
         connection.execute(f"PRAGMA user_version={VERSION}")
 
 
@@ -35,6 +36,7 @@ def _read_as_upgraded(database: Database, connection: sqlite3.Connection) -> Non
         connection.execute("CREATE TEMP TABLE settings (name TEXT PRIMARY KEY, value TEXT)")
         connection.execute("INSERT INTO temp.settings SELECT * FROM main.settings")
         connection.execute("CREATE TEMP VIEW events AS SELECT *, NULL AS annotator FROM main.events")
+        connection.execute(f"CREATE TEMP {ASSIGNMENTS}")
         _rename_settings(database, connection)
 
 

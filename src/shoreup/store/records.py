@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-Purpose = Literal["train", "audit"]
+Purpose = Literal["train", "audit", "second"]  # a second opinion measures agreement, and is never learned from
 ReplyKind = Literal["yes", "no", "skip", "label", "withdraw"]
 
 

@@ -10,6 +10,7 @@ from shoreup.dataset.stored import Item
 from shoreup.errors import ShoreupError, some
 from shoreup.labels.questions import OpenBatch, as_questions
 from shoreup.labels.rules import pending
+from shoreup.labels.sharing import with_others
 from shoreup.limits import MAX_BATCH
 from shoreup.store import Draft, Ledger
 from shoreup.training.history import History
@@ -23,6 +24,7 @@ class Request:
     focus: list[str]
     ask: str | None
     new: bool
+    annotator: str | None = None  # with one, the batch is theirs, and others' open questions are left alone
 
     def __post_init__(self) -> None:
         if not 1 <= self.n <= MAX_BATCH:
@@ -55,28 +57,38 @@ def top_up(history: History, request: Request) -> OpenBatch:
         with ledger.database.transaction():
             batches, event, waiting = ledger.batches(), ledger.last_training_event(), pending(ledger)
             index = history.dataset.settings.arrays["index"]
-        kept = [] if request.new else [question.row for question in waiting]
-        drafts, focus, notes = _pick(history, request, kept) if len(kept) < request.n else ([], (), [])
+            taken = with_others(ledger, waiting, request.annotator)
+        own = set(waiting) - set(taken)
+        n = request.n - (0 if request.new else len(own))
+        open_rows = [question.row for question in (taken if request.new else waiting)]
+        drafts, focus, notes = _pick(history, request, n, open_rows) if n > 0 else ([], (), [])
         with ledger.database.transaction(write=True):
             if (ledger.batches(), history.dataset.settings.arrays["index"]) != (batches, index):
                 continue
+            if with_others(ledger, waiting, request.annotator) != taken:
+                continue
             if request.new:
-                ledger.release(question.key for question in waiting)
+                ledger.release(question.key for question in own)
             chosen = focus if request.focus else ()  # the weakest classes are found anew for each batch
             keys = {question.key for question in ledger.ask("train", drafts, chosen, event)} if drafts else set()
-            questions = as_questions(history.dataset, pending(ledger))
+            if request.annotator is not None:
+                ledger.assign(keys, request.annotator)
+            elsewhere = {question.key for question in taken}
+            questions = as_questions(history.dataset, [q for q in pending(ledger) if q.key not in elsewhere])
         return OpenBatch(questions, sum(question.key not in keys for question in questions), focus, notes)
 
 
-def _pick(history: History, request: Request, kept: list[int]) -> tuple[list[Draft], tuple[str, ...], list[str]]:
+def _pick(
+    history: History, request: Request, n: int, open_rows: list[int]
+) -> tuple[list[Draft], tuple[str, ...], list[str]]:
     """New questions, their focus classes, and notes for the user."""
     learner, target = history.learner(), history.dataset
     focus = request.focus or (learner.weakest() if request.yes_no else None)
     changed: list[Item] = []
     audited = [question.row for question in history.ledger.asked("audit") if target.trainable(question.row)]
     for _ in range(_ATTEMPTS):
-        passed_over = np.array(kept + audited + [item.row for item in changed], np.int64)
-        batch = learner.query(request.n - len(kept), focus, exclude=passed_over)
+        passed_over = np.array(open_rows + audited + [item.row for item in changed], np.int64)
+        batch = learner.query(n, focus, exclude=passed_over)
         items = target.items(batch.indices)
         intact = [item.is_intact() for item in items]
         changed += [item for item, fine in zip(items, intact, strict=True) if not fine]

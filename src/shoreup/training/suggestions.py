@@ -17,7 +17,9 @@ def suits(question: Question) -> bool:
 
 
 def likely_classes(learner: Learner, questions: Sequence[Question]) -> dict[str, list[str]]:
-    """By key, the likeliest class first."""
+    """By key, the likeliest class first. The learner forgets any first answer to them, which would tilt a second."""
+    if again := [question.item.row for question in questions if question.purpose == "second"]:
+        learner.answers = learner.answers.without(again)
     classes = learner.predictor.classes
     names = [str(classes[column]) for column in sorted_columns(classes)]
     order = np.argsort(-learner.proba([question.item.row for question in questions]), axis=1, kind="stable")

@@ -6,12 +6,14 @@ from dataclasses import asdict
 from flask import Blueprint, abort
 
 from shoreup.errors import quoted
-from shoreup.labels import recording
-from shoreup.labels.questions import order_by_similarity
+from shoreup.labels import agreement, recording
+from shoreup.labels.questions import as_questions, order_by_similarity
+from shoreup.labels.sharing import take_share
 from shoreup.project import Project, Question
 from shoreup.store import Purpose
 from shoreup.training import suggestions
 from shoreup.web import shapes
+from shoreup.web.annotators import Link
 from shoreup.web.parsing import body, field, listed, reply
 from shoreup.web.pictures import inline
 from shoreup.web.shapes import Json
@@ -21,21 +23,24 @@ _DOUBTFUL = 4
 _FIRST_GRID = 60  # questions at most, whose small images travel with the batch
 
 
-def api(project: Project) -> Blueprint:
+def api(project: Project, link: Link) -> Blueprint:
     routes = Blueprint("api", __name__)
-    for add in (_overview, _questions, _answers, _audits, _exports):
-        add(routes, project)
+    for add in (_overview, _questions, _answers, _audits):
+        add(routes, project, link)
+    _exports(routes, project)
     return routes
 
 
-def _overview(routes: Blueprint, project: Project) -> None:
+def _overview(routes: Blueprint, project: Project, link: Link) -> None:
     @routes.get("/project")
     def describe() -> Json:
         """With the focus of the last batch that a model picked, so that the page can go on from there."""
         settings, plan = project.target.settings, project.last_plan()
         return {
             "name": project.path.name,
-            "identity": hashlib.sha256(project.path.as_uri().encode()).hexdigest()[:16],
+            "identity": hashlib.sha256((project.path.as_uri() + (link.annotator or "")).encode()).hexdigest()[:16],
+            "annotator": link.name(),
+            "renamable": link.annotator is None,
             "classes": project.classes,
             "pictured": len(settings.classes) if settings.source_kind == "images" else 0,
             "parts": len(project.target.parts),
@@ -67,17 +72,23 @@ def _overview(routes: Blueprint, project: Project) -> None:
         return {"examples": [shapes.content(kind, shown, f"example/{column}/{n}") for n, shown in found if shown]}
 
 
-def _questions(routes: Blueprint, project: Project) -> None:
+def _questions(routes: Blueprint, project: Project, link: Link) -> None:
+    def share(notes: list[str]) -> Json:
+        asked = take_share(project.ledger, link.name()) + agreement.open_for(project.ledger, link.name())
+        return _batch(project, order_by_similarity(project.target, as_questions(project.target, asked)), notes)
+
     @routes.get("/batch")
     def open_batch() -> Json:
-        return _batch(project, order_by_similarity(project.target, project.pending()), [])
+        return share([])
 
     @routes.post("/batch")
     def next_batch() -> Json:
         asked = body()
         n, focus, new = field(asked, "n", int), listed(asked, "focus", str), field(asked, "new", bool)
-        batch = project.query(n, focus, ask=asked.get("ask"), new=new)
-        return _batch(project, order_by_similarity(project.target, batch.questions), batch.notes)
+        batch = project.query(n, focus, ask=asked.get("ask"), new=new, annotator=link.name())
+        if link.overlap:
+            agreement.ask_again(project.ledger, link.name(), link.overlap, n)
+        return share(batch.notes)
 
     @routes.post("/questions")
     def look_up() -> Json:
@@ -89,7 +100,7 @@ def _questions(routes: Blueprint, project: Project) -> None:
         return shapes.question(found[0], whole=True) if found else abort(404, "The project has no such question.")
 
 
-def _answers(routes: Blueprint, project: Project) -> None:
+def _answers(routes: Blueprint, project: Project, link: Link) -> None:
     @routes.post("/answers")
     def record() -> Json:
         """The response is the acknowledgement: by then, the answers are on the disk.
@@ -97,7 +108,7 @@ def _answers(routes: Blueprint, project: Project) -> None:
         It names the events that this tab made and that still stand, which are all that its undo may take back.
         """
         sent = body()
-        replies = list(map(reply, listed(sent, "replies", dict)))
+        replies = [reply(one)._replace(annotator=link.name()) for one in listed(sent, "replies", dict)]
         tab = f"tab {field(sent, 'tab', str):.40}" if "tab" in sent else None
         event = recording.record(project.ledger, project.classes, replies, "web", tab)
         latest = project.ledger.latest(one.key for one in replies)
@@ -107,8 +118,21 @@ def _answers(routes: Blueprint, project: Project) -> None:
     def earlier(purpose: Purpose) -> Json:
         return {"answers": [shapes.event(one.event) | {"belief": one.belief} for one in project.review(purpose)]}
 
+    @routes.get("/answers/disputed")
+    def disputed() -> Json:
+        """Each as it stands now, with what the two people said."""
+        split = {pair.first.key: pair for pair in agreement.pairs(project.ledger) if not pair.agrees}
+        latest = project.ledger.latest(split)
+        return {
+            "answers": [shapes.event(one) | {"opinions": list(map(shapes.event, split[one.key]))} for one in latest]
+        }
 
-def _audits(routes: Blueprint, project: Project) -> None:
+    @routes.get("/annotators")
+    def annotators() -> Json:
+        return {"annotators": [one._asdict() for one in agreement.agreements(project.ledger)]}
+
+
+def _audits(routes: Blueprint, project: Project, link: Link) -> None:
     @routes.get("/audit")
     def standing() -> Json:
         verdicts = project.verdicts()
@@ -118,6 +142,11 @@ def _audits(routes: Blueprint, project: Project) -> None:
             "next": shapes.next_step(project.next_step(), project.path),
             "audits": list(map(shapes.audit, project.audits())),
         }
+
+    @routes.get("/audit/share")
+    def audit_share() -> Json:
+        questions = as_questions(project.target, take_share(project.ledger, link.name(), "audit"))
+        return _batch(project, questions, []) | {"later": project.status().audit_pending - len(questions)}
 
     @routes.get("/audit/decided")
     def decided() -> Json:

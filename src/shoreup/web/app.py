@@ -9,6 +9,7 @@ from shoreup.errors import ShoreupError
 from shoreup.limits import MAX_REQUEST_BYTES
 from shoreup.project import Conflict, Project
 from shoreup.web import shapes
+from shoreup.web.annotators import Link
 from shoreup.web.api import api
 from shoreup.web.guard import REPORT_POLICY, guard
 from shoreup.web.pictures import pictures
@@ -16,12 +17,12 @@ from shoreup.web.pictures import pictures
 mimetypes.add_type("text/javascript", ".js")  # the Windows registry may say otherwise, and modules then do not load
 
 
-def create_app(project: Project, secret: str) -> Flask:
+def create_app(project: Project, secret: str, annotator: str | None = None, overlap: float = 0.0) -> Flask:
     """Serve one project below /<secret>/."""
     app = Flask(__name__, static_url_path=f"/{secret}/static")
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
     guard(app, secret)
-    app.register_blueprint(api(project), url_prefix=f"/{secret}/api")
+    app.register_blueprint(api(project, Link(annotator, overlap)), url_prefix=f"/{secret}/api")
     app.register_blueprint(pictures(project), url_prefix=f"/{secret}/images")
 
     @app.get(f"/{secret}/")

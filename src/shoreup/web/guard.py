@@ -29,12 +29,16 @@ _HEADERS = {
 }
 
 
+def starts_with(path: str, secret: str) -> bool:
+    return secrets.compare_digest(path.removeprefix("/").partition("/")[0].encode(), secret.encode())
+
+
 def guard(app: Flask, secret: str) -> None:
     app.config["TRUSTED_HOSTS"] = _HOSTS
 
     @app.before_request
     def admit() -> None:
-        if not secrets.compare_digest(request.path.split("/")[1].encode(), secret.encode()):
+        if not starts_with(request.path, secret):
             abort(403, "This link is incomplete or has expired. Open the one that `shoreup label` printed last.")
         if request.origin not in (None, f"http://{request.host}"):
             abort(403, "Only the labelling page itself may use this server.")

@@ -6,15 +6,19 @@ import socket
 import tempfile
 import threading
 import webbrowser
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from wsgiref.types import StartResponse, WSGIEnvironment
 
 import waitress
 
 from shoreup.errors import ShoreupError
+from shoreup.labels.sharing import checked_name
 from shoreup.limits import MAX_REQUEST_BYTES
 from shoreup.project import Project
 from shoreup.web.app import create_app
+from shoreup.web.guard import starts_with
 
 HOST = "127.0.0.1"
 USUAL_PORTS = range(8741, 8781)
@@ -26,20 +30,25 @@ _MOVED = (
 
 
 class Server:
-    """Listens from the moment that it is made. Port 0 takes any free one."""
+    """Listens from the moment that it is made. Port 0 takes any free one. Each annotator gets a link."""
 
-    def __init__(self, project: Project, port: int | None = None) -> None:
+    def __init__(
+        self, project: Project, port: int | None = None, annotators: Sequence[str] = (), overlap: float = 0.0
+    ) -> None:
         self._project = project
         last = _last_port(project.path)
-        secret, listener = secrets.token_urlsafe(24), _listen(port, last)
+        names: list[str | None] = [*map(checked_name, annotators)] or [None]
+        secret_of, listener = {name: secrets.token_urlsafe(24) for name in names}, _listen(port, last)
         port = listener.getsockname()[1]
-        self.url = f"http://{HOST}:{port}/{secret}/"
+        self.links = {name: f"http://{HOST}:{port}/{secret}/" for name, secret in secret_of.items()}
+        self.url = self.links[names[0]]
+        self._apps = {secret: create_app(project, secret, name, overlap) for name, secret in secret_of.items()}
         self.notes = [] if last in (None, port) else [_MOVED.format(last=last, port=port)]
         with suppress(OSError):  # a read-only project takes no answers
             (project.path / LAST_PORT).write_text(str(port), encoding="ascii")
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a grid's images always queue
         self._waitress = waitress.create_server(
-            create_app(project, secret), sockets=[listener], max_request_body_size=MAX_REQUEST_BYTES
+            self._dispatch, sockets=[listener], max_request_body_size=MAX_REQUEST_BYTES
         )
 
     def run(self, browser: bool = False) -> None:
@@ -54,6 +63,11 @@ class Server:
                 door.write_text(f'<!doctype html><meta http-equiv="refresh" content="0;url={self.url}">')
                 threading.Thread(target=webbrowser.open, args=[door.as_uri()], daemon=True).start()
             self._waitress.run()
+
+    def _dispatch(self, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
+        """Any of the applications refuses a path with no secret."""
+        fitting = [app for secret, app in self._apps.items() if starts_with(environ["PATH_INFO"], secret)]
+        return next(iter(fitting or self._apps.values()))(environ, start)
 
     def _warm_up(self) -> None:
         """Load what picking needs while the person reads the first screen. Nothing is recorded."""

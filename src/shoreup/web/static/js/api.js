@@ -9,10 +9,16 @@ class Refusal extends Error {
   }
 }
 
+const NAME = "annotator";
+
+/** The name under which this browser answers, unless its link is someone's own. */
+export const chooseName = (name) => localStorage.setItem(NAME, name);
+
 async function request(address, options = {}) {
   let response;
   try {
-    response = await fetch(address, { ...options, signal: AbortSignal.timeout(PATIENCE_MS) });
+    const headers = { "X-Annotator": encodeURIComponent(localStorage.getItem(NAME) ?? ""), ...options.headers };
+    response = await fetch(address, { ...options, headers, signal: AbortSignal.timeout(PATIENCE_MS) });
     if (response.ok) return await response.json();
   } catch {
     throw new Refusal(

@@ -1,5 +1,6 @@
 // The frame: which view is on screen, and where key presses go.
 
+import { showAnnotator } from "./annotator.js";
 import { shareLink } from "./api.js";
 import { button, fill, h, message, toast } from "./dom.js";
 import { brighten } from "./items.js";
@@ -42,6 +43,7 @@ async function route() {
     await refreshProject();
     document.title = `${project.name} · shoreup`;
     fill(document.getElementById("project"), project.name);
+    showAnnotator(route);
     if (firstVisit) {
       firstVisit = false;
       shareLink(project.identity);

@@ -22,12 +22,12 @@ function paginate(questions) {
 }
 
 /**
- * `first` is a batch, { questions, notes }, and `more` resolves to the next. `ending` shows when that is empty.
+ * `first` is a batch, { questions, notes, later }, and `more` resolves to the next. `ending` shows when that is empty.
  * `panel` is { element, refresh }: what stays in view beside the questions. Once `enough` resolves to true after an
  * answer, the rest of the batch is dropped.
  */
 export function runSession(view, { purpose, first, more, ending, panel, enough = () => false }) {
-  let pages, remarks, onScreen;
+  let pages, remarks, later, onScreen;
   let busy = false;
 
   /** One thing at a time, so that a second key press cannot answer a page that is on its way out. */
@@ -94,7 +94,7 @@ export function runSession(view, { purpose, first, more, ending, panel, enough =
   function begin(batch) {
     const open = new Set(batch.questions.map(({ key }) => key));
     if (purpose === "train") for (const key of marks.keys()) if (!open.has(key)) marks.delete(key);
-    [pages, remarks] = [paginate(batch.questions), batch.notes];
+    [pages, remarks, later] = [paginate(batch.questions), batch.notes, batch.later ?? 0];
     show();
   }
 
@@ -104,7 +104,7 @@ export function runSession(view, { purpose, first, more, ending, panel, enough =
       return ending(remarks, undo);
     }
     const page = (pages[0][0].focus === null ? namingPage : gridPage)(pages[0], { submit, undo });
-    const left = `${counted(pages.flat().length, "question")} left in this ${purpose === "audit" ? "audit" : "batch"}`;
+    const left = `${counted(pages.flat().length + later, "question")} left in this ${purpose === "audit" ? "audit" : "batch"}`;
     const heading = h("header", h("h1", page.title), h("span.soft", left));
     fill(
       view.root,

@@ -30,16 +30,17 @@ export async function auditView(view, remarks = [], undo = null) {
     await auditView(view, batch.notes);
   }
 
-  function answer() {
+  async function answer() {
     // A failed check only means one more question.
     const enough = async () => !decided && (await get("audit/decided").catch(() => ({}))).decided;
     const more = async () => {
-      if (await enough()) await post("audit", { n: 1 }); // which releases the open questions
+      if (!(await enough())) return get("audit/share");
+      await post("audit", { n: 1 }); // which releases the open questions
       return { questions: [], notes: [] };
     };
     const ending = (_, undoLast) => auditView(view, [], undoLast);
     const panel = auditPanel();
-    runSession(view, { purpose: "audit", first: { questions, notes: [] }, more, ending, panel, enough });
+    runSession(view, { purpose: "audit", first: await get("audit/share"), more, ending, panel, enough });
   }
 
   const visit = (name) => () => (location.hash = name);

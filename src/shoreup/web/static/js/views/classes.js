@@ -114,7 +114,7 @@ export async function classesView(view) {
     const [{ questions }] = await Promise.all([get("batch"), refreshProject()]); // another tab may have asked since
     const fits = ({ focus: name }) => (name === null ? ask === "label" : ask !== "label" && (!focus.size || focus.has(name)));
     const gist = (one) => one && JSON.stringify([one.focus.toSorted(), one.ask]);
-    const changed = gist(plan) !== gist(project.plan) || plan.n !== before?.n || !questions.every(fits);
+    const changed = gist(plan) !== gist(project.plan) || plan.n !== before?.n || !questions.every((one) => one.purpose === "second" || fits(one));
     if (changed && marks.size && !confirm(`Drop ${counted(marks.size, "mark")} that you have not saved?`)) return;
     if (changed) {
       toast("Picking questions…");

@@ -12,18 +12,26 @@ const LISTS = [
   ["doubted", "Hardest to believe first"],
   ["newest", "Newest first"],
   ["skipped", "Skipped"],
+  ["disputed", "Disagreements"],
   ["audit", "Audit answers"],
 ];
 const EXPLAINED = {
   doubted: "Belief is how likely your answer is to a model that was not told it. Low is a slip, or a real lesson.",
+  disputed: "Two people answered these differently. The model learns the answer on top: correct it if it is wrong.",
   audit: "The model's opinion is left out here, since it would tilt the audit.",
 };
 
 const classOf = ({ label, focus }) => label ?? focus;
 
+function agreement({ annotator, answers, compared, agreed }) {
+  const share = compared > 0 && ` · agreed on ${agreed} of ${compared} asked twice (${percent(agreed / compared)})`;
+  return h("li", named(annotator), h("small", ` ${counted(answers, "answer")}`, share));
+}
+
 export async function reviewView(view, list = "doubted", only = "") {
-  let { answers } = await get(`answers/${list === "audit" ? "audit" : "train"}`);
-  if (list !== "audit") answers = answers.filter(({ kind }) => (kind === "skip") === (list === "skipped"));
+  const apart = ["audit", "disputed"].includes(list);
+  let [{ answers }, { annotators }] = await Promise.all([get(`answers/${apart ? list : "train"}`), get("annotators")]);
+  if (!apart) answers = answers.filter(({ kind }) => (kind === "skip") === (list === "skipped"));
   if (list === "newest") answers.sort((a, b) => b.number - a.number);
   const classes = [...new Set(answers.map(classOf))].filter((name) => name !== null).sort();
   if (!classes.includes(only)) only = "";
@@ -60,6 +68,7 @@ export async function reviewView(view, list = "doubted", only = "") {
       { tabindex: -1, "data-key": question.key },
       card.item,
       card.said,
+      answer.opinions && h("ul.opinions", answer.opinions.map((one) => h("li", h("bdi", one.annotator), ": ", wording(one, one.focus)))),
       h(
         "div.segments",
         question.focus !== null && [
@@ -84,7 +93,7 @@ export async function reviewView(view, list = "doubted", only = "") {
     const remark = belief != null ? [meter(belief), `${percent(belief)} belief`] : !answer.number && "Corrected";
     const asked = question.focus === null ? "Which class is this?" : ["Is this ", named(question.focus), "?"];
     const unanswered = ["skip", "withdraw"].includes(kind);
-    fill(said, unanswered && h("span", asked), wording(answer, question.focus), h("small", remark));
+    fill(said, unanswered && h("span", asked), wording(answer, question.focus), h("small", remark), annotators.length > 1 && !answer.opinions && answer.annotator && h("small", h("bdi", answer.annotator)));
   }
 
   async function correct(card, answer, remember = true) {
@@ -129,6 +138,7 @@ export async function reviewView(view, list = "doubted", only = "") {
         reviewView(view, list, value),
       ),
     ),
+    annotators.length > 1 && h("ul.annotators", annotators.map(agreement)),
     h("div.scroller", answers.length ? grid : h("div.message", h("p", "There are no such answers yet."))),
     h(
       "footer",
