@@ -1,8 +1,5 @@
 """The one kind of error that stands for a mistake of the user's, and the phrases that messages share."""
 
-import os
-import shlex
-import subprocess
 from collections.abc import Collection
 from importlib.util import find_spec
 from itertools import islice
@@ -30,8 +27,3 @@ def some(values: Collection[object], most: int = 8) -> str:
     """List the first few values for a message."""
     shown = ", ".join(repr(str(v)) if isinstance(v, str) else str(v) for v in islice(values, most))
     return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
-
-
-def quoted(*words: object) -> str:
-    """Words as they must be typed in a shell."""
-    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(list(map(str, words)))

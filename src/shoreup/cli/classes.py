@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from shoreup.cli.common import next_step, open_project, project_argument, say, warn
-from shoreup.errors import quoted
+from shoreup.shell import quoted
 
 
 @click.command()

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from shoreup.cli.group import note, printable
-from shoreup.errors import counted, quoted
+from shoreup.errors import counted
+from shoreup.shell import quoted
 
 if TYPE_CHECKING:
     from shoreup.dataset.encoding import Progress

@@ -17,7 +17,8 @@ from shoreup.cli.common import (
     scheduler_option,
     warn,
 )
-from shoreup.errors import counted, quoted
+from shoreup.errors import counted
+from shoreup.shell import quoted
 
 
 @click.command(short_help="Make a project from a labelled source and a target.")

@@ -18,7 +18,8 @@ from shoreup.cli.common import (
     scheduler_option,
     warn,
 )
-from shoreup.errors import counted, quoted
+from shoreup.errors import counted
+from shoreup.shell import quoted
 
 
 @click.command()

@@ -5,11 +5,11 @@ from dataclasses import asdict
 
 from flask import Blueprint, abort
 
-from shoreup.errors import quoted
 from shoreup.labels import agreement, recording
 from shoreup.labels.questions import as_questions, order_by_similarity
 from shoreup.labels.sharing import take_share
 from shoreup.project import Project, Question
+from shoreup.shell import quoted
 from shoreup.store import Purpose
 from shoreup.training import suggestions
 from shoreup.web import shapes
@@ -182,7 +182,10 @@ def _exports(routes: Blueprint, project: Project) -> None:
 def _batch(project: Project, questions: list[Question], notes: list[str]) -> Json:
     naming = list(filter(suggestions.suits, questions))
     likely = suggestions.likely_classes(project.learner(), naming) if naming else {}
-    shown = [shapes.question(q) | ({"likely": likely[q.key]} if q.key in likely else {}) for q in questions]
+    shown = [shapes.question(q) for q in questions]
+    for shape in shown:
+        if shape["key"] in likely:
+            shape["likely"] = likely[shape["key"]]
     for question, shape in zip(questions[:_FIRST_GRID], shown, strict=False):
         if question.focus is not None:
             shape["item"]["tile"] = inline(question.item)

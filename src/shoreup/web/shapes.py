@@ -4,11 +4,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from shoreup.errors import quoted
 from shoreup.learner import Diagnosis
 from shoreup.project import Event, Item, Question
 from shoreup.report import Measurement, wording
 from shoreup.report.facts import NextStep
+from shoreup.shell import quoted
 
 Json = dict[str, Any]
 
