@@ -1,5 +1,7 @@
 """The correction's Gaussian process, against refitting and against data of a known kind."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.gaussian_process.kernels import Matern
@@ -31,6 +33,15 @@ def test_the_matern_kernel_is_scikit_learns():
     rows = problem(20)[0].rows
     expected = Matern(np.sqrt(3), nu=1.5)(rows.features)
     np.testing.assert_allclose(Kernel("", "matern", 0, 12)(rows, rows), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("form", ["exponential", "matern", "linear", "leaves", "constant"])
+def test_a_kernels_product_is_that_of_its_matrix(form):
+    rng = np.random.default_rng(0)
+    rows = replace(problem(30)[0].rows, leaves=rng.integers(3, size=(30, 5), dtype=np.int32) + 20_000 * np.arange(5))
+    kernel, values = Kernel("", form, 0, 100_000), rng.normal(size=(20, 3)).astype(np.float32)
+    expected = kernel(rows[20:], rows[:20]) @ values
+    np.testing.assert_allclose(kernel.times(rows[20:], rows[:20], values), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])

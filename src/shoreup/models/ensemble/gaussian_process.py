@@ -73,7 +73,8 @@ class Posterior:
 
     def logits(self, inputs: Inputs, fit: int = ROBUST) -> np.ndarray:
         def learned(rows: slice) -> np.ndarray:
-            return self.prior.kernel(inputs.rows[rows], self.support) @ self.coefficients[fit]
+            run, terms = inputs.rows[rows], zip(self.prior.amplitudes.tolist(), self.prior.kernels, strict=True)
+            return np.sum([k.times(run, self.support, a * self.coefficients[fit]) for a, k in terms], axis=0)
 
         pooled = inputs.basis[0] + np.tensordot(self.weights[fit], inputs.basis, 1)
         return self.scale * (pooled + np.concatenate(thread_map(learned, slices(len(inputs.rows)))))

@@ -23,8 +23,11 @@ class Kernel:
         if self.form == "constant":
             return np.ones((len(first), len(second)), np.float32)
         if self.form == "leaves":  # the share of trees in which two rows meet
-            shared = indicator(first.leaves, self.stop) @ indicator(second.leaves, self.stop).T
-            return shared.toarray() / np.float32(first.leaves.shape[1])
+            shared = np.zeros((len(first), len(second)), np.uint8)
+            # Casting wraps around, and one tree's cells are too few to collide.
+            for a, b in zip(*(rows.leaves.T.astype(np.int16, order="C") for rows in (first, second)), strict=True):
+                shared += (a[:, None] == b).view(np.uint8)
+            return shared / np.float32(first.leaves.shape[1])
         A, B = first.features[:, self.start : self.stop], second.features[:, self.start : self.stop]
         K = A @ B.T
         if self.form == "exponential":  # of unit rows: 0 for unrelated ones, so that an answer acts locally
@@ -41,3 +44,14 @@ class Kernel:
             K += 1
             K *= decay
         return K
+
+    def times(self, first: Representation, second: Representation, values: np.ndarray) -> np.ndarray:
+        """The kernel matrix times `values`, without that matrix where the kernel has few features."""
+        if self.form == "constant":
+            return np.broadcast_to(values.sum(axis=0), (len(first), values.shape[1]))
+        if self.form == "leaves" and values.shape[1] < len(second):
+            totals = indicator(second.leaves, self.stop).T @ values
+            return indicator(first.leaves, self.stop) @ totals / np.float32(first.leaves.shape[1])
+        if self.form == "linear":
+            return first.features[:, self.start : self.stop] @ (second.features[:, self.start : self.stop].T @ values)
+        return self(first, second) @ values
