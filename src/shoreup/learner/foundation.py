@@ -32,6 +32,7 @@ class Foundation:
     base: Base
     given: bool  # whether it started from the user's own model
     seed: int
+    start: int  # the first row of the period that this was fitted on
     n_rows: int  # of the target, when this was fitted
     set_aside: np.ndarray  # target rows that hold NaN or infinity
     sample_rows: np.ndarray  # sorted: all that could be asked about, or a uniform sample of a large pool
@@ -52,11 +53,11 @@ class Foundation:
 
 
 @one_blas_thread()
-def fit_foundation(data: Data, model: str, seed: int) -> Foundation:
+def fit_foundation(data: Data, model: str, seed: int, start: int) -> Foundation:
     usable = data.pool.map(finite)
     for pool in data.pools[1:]:
         usable &= pool.map(finite) if isinstance(pool, ArrayPool) else True  # an encoder's views are finite
-    rows = np.flatnonzero(usable & ~data.reserved)
+    rows = start + np.flatnonzero((usable & ~data.reserved)[start:])
     if not len(rows):
         raise ShoreupError(f"None of the target's {len(usable):,} rows is finite and outside the reserve.")
     rng = np.random.default_rng(seed)
@@ -72,5 +73,15 @@ def fit_foundation(data: Data, model: str, seed: int) -> Foundation:
         nearest_others(unit(sample.features), order[:LARGE_POOL_SAMPLE], NEIGHBOURS),
     )
     return Foundation(
-        data.classes.names, base, given is not None, seed, len(usable), set_aside, rows, sample, prints, neighbours
+        data.classes.names,
+        base,
+        given is not None,
+        seed,
+        start,
+        len(usable),
+        set_aside,
+        rows,
+        sample,
+        prints,
+        neighbours,
     )

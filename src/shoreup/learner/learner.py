@@ -41,6 +41,7 @@ class Learner:
         random_state: The seed. The same seed and answers give the same picks and the same model.
         foundation: The `foundation` of an earlier learner on the same data, to use in place of fitting one.
         views: What each view is. With several, X_source and X_target map each view's name to its rows.
+        period_start: The foundation is fitted on the target from this row on. Answers about earlier rows still count.
     """
 
     def __init__(
@@ -58,6 +59,7 @@ class Learner:
         random_state: int | None = 0,
         foundation: Foundation | None = None,
         views: Sequence[ViewSpec] = (ViewSpec(),),
+        period_start: int = 0,
     ) -> None:
         self.strategy = find_strategy(strategy)
         if foundation is not None:
@@ -68,7 +70,9 @@ class Learner:
             foundation.check(data)
         else:
             seed = np.random.default_rng().integers(2**31) if random_state is None else random_state
-            foundation = fit_foundation(data, model or getattr(self.strategy, "model", "default"), int(seed))
+            foundation = fit_foundation(
+                data, model or getattr(self.strategy, "model", "default"), int(seed), period_start
+            )
             if len(foundation.set_aside):
                 warnings.warn(
                     f"Target rows {some(foundation.set_aside)} hold NaN or infinity, and are set aside.", stacklevel=2
@@ -108,6 +112,10 @@ class Learner:
         rows = self.diagnose()
         seen = [row.name for row in rows if row.seen] or [row.name for row in rows]
         return seen[: -(-len(seen) // 5)]
+
+    def next_period(self) -> int | None:
+        """The `period_start` for a new foundation, if the rows that were appended since this one call for that."""
+        return self._target.next_period()
 
     def reliance(self) -> Reliance | None:
         """Which experts and views the present model relies on. None unless it is the default model."""

@@ -403,7 +403,10 @@ class Project:
     ) -> adding.Added:
         """Add target items, from a file or in memory. Those that the project has already are passed over."""
         self.target.check_links()
-        return adding.add_items(self.target, path, predictions, features, prefix, reserve, progress)
+        added = adding.add_items(self.target, path, predictions, features, prefix, reserve, progress)
+        if note := self._history.follow_new_items():
+            added.notes.append(note)
+        return added
 
     def relink(
         self, *, target: str | Path | None = None, source: str | Path | None = None, encoder: str | Path | None = None

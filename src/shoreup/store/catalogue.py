@@ -53,6 +53,7 @@ class ProjectSettings:
     arrays: dict[str, str]  # the present name of each tree or array in the arrays folder
     counts: dict[str, int]  # of the target: items, pool, reserve, groups, duplicates, unreadable
     upgraded_at: int | None = None  # the last training event of format 1, if the project began in that
+    followed: int | None = None  # the items that there were when the foundation was last checked against new ones
 
     @property
     def predict_options(self) -> list[str]:

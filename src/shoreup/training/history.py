@@ -51,7 +51,8 @@ class History:
         with self._lock:
             self.dataset.check_links()
             if self.foundation is None and self.database.writable:
-                self._refit()
+                self._refit(0, self.dataset)
+            self.follow_new_items()
             dataset, event = self.dataset, self.ledger.last_training_event(at)
             if self._latest is not None and self._latest[:2] == (dataset, event):
                 return copy.deepcopy(self._latest[2])
@@ -62,6 +63,21 @@ class History:
                 _ = learner.predictor  # fitted once here, and shared by every copy
                 self._latest = dataset, event, learner
             return copy.deepcopy(learner)
+
+    def follow_new_items(self) -> str | None:
+        """Fit a new foundation if the items that were added call for one, and then return a note for the user."""
+        with self._lock:
+            dataset = self.dataset
+            seen = dataset.settings.followed or dataset.parts[0].size
+            if self.foundation is None or seen == len(dataset) or not self.database.writable:
+                return None
+            learner = _stored(dataset)
+            self._refit(start := learner.next_period(), dataset)
+        if start is None:
+            return None
+        cause = "have doubled the pool" if start == learner.foundation.start else "differ from the earlier ones"
+        follow = "" if start == learner.foundation.start else " The diagnosis and the questions now follow them."
+        return f"The new items {cause}, so the base model was fitted anew. Every answer still counts.{follow}"
 
     def answers_at(self, event: int) -> int:
         return len(current(self.ledger.standing("train", event)))
@@ -88,20 +104,29 @@ class History:
             learner.aim(name, **aim)
         return learner
 
-    def _refit(self) -> None:
-        """The new foundation counts once the database names it. Of two processes that fit one, the first wins."""
-        name = store_foundation(self.dataset)
+    def _refit(self, start: int | None, dataset: Dataset) -> None:
+        """A new foundation, from the row `start` on, counts once the database names it. None keeps the old one.
+
+        Of two processes that fit one, the first wins.
+        """
+        name = unused = None if start is None else store_foundation(dataset, start)
         with self.database.transaction(write=True):
             settings = self.catalogue.settings()
-            arrays = {"foundation": name} | settings.arrays
-            unused = arrays.pop(RETIRED, name)
-            self.catalogue.put_settings(replace(settings, arrays=arrays))
-        remove(self.folder / ARRAYS / unused)
+            arrays = dict(settings.arrays)
+            if (arrays.get("foundation"), settings.followed) == (
+                dataset.settings.arrays.get("foundation"),
+                dataset.settings.followed,
+            ):
+                if name is not None:
+                    unused, arrays["foundation"] = arrays.pop(RETIRED, None) or arrays.get("foundation"), name
+                self.catalogue.put_settings(replace(settings, arrays=arrays, followed=len(dataset)))
+        if unused is not None:
+            remove(self.folder / ARRAYS / unused)
 
 
-def store_foundation(dataset: Dataset) -> str:
+def store_foundation(dataset: Dataset, start: int = 0) -> str:
     """Fit all that needs no answers, and return its name in the arrays folder."""
-    foundation = _fitted(dataset).foundation
+    foundation = _fitted(dataset, start).foundation
     save_tree(dataset.folder / ARRAYS / (name := fresh_name("foundation")), "foundation", foundation)
     return name
 
@@ -113,11 +138,13 @@ def _stored(dataset: Dataset) -> Learner:
     return _untaught(dataset, foundation=load_tree(dataset.folder / ARRAYS / name, "foundation"))
 
 
-def _fitted(dataset: Dataset) -> Learner:
+def _fitted(dataset: Dataset, start: int = 0) -> Learner:
     settings = dataset.settings
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Target rows .* set aside")  # they are listed by id instead
-        return _untaught(dataset, model=settings.model, classes=settings.classes, random_state=settings.seed)
+        return _untaught(
+            dataset, model=settings.model, classes=settings.classes, random_state=settings.seed, period_start=start
+        )
 
 
 def _untaught(dataset: Dataset, **options: Any) -> Learner:

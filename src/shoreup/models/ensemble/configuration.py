@@ -49,7 +49,7 @@ class Configuration:
     # Deciding
     largest_bias: float = 12.0  # a small class wins up to the square root of this sooner than the largest
     member_deficit: float = 0.5  # how much lower than an answered member a new one scores
-    harm_price: float = 2.5  # points of a focus class's F1 that one point of another class's recall is worth
+    harm_price: float = 3.0  # points of a focus class's F1 that one point of another class's recall is worth
     second_opinion: float = 0.75  # the experts' weight beside the user's model, in its diagnosis
 
     # Asking

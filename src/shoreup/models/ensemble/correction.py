@@ -153,9 +153,10 @@ def _decision_bias(
     if not held_out:
         return bias
     answered = lesson.answered
-    predicted = (np.concatenate([before.logits(answered), first]) + bias).argmax(axis=1)
+    earlier = np.concatenate([before.logits(answered), first]) + bias
     logits = np.concatenate([model.logits(answered), model.logits(sample) if model.focus else first])
-    tuned = bias.copy()
+    # Of two classes, the F1 of one already counts every error in the other.
+    tuned, harm_price = bias.copy(), model.config.harm_price * (1 - 2 / len(bias))
     for column, scores in held_out.items():
         at, (rows, member, _) = lesson.positions(column), lesson.answers.about(column)
         rest = len(answered) + np.flatnonzero(~np.isin(sample_rows, rows))
@@ -171,8 +172,8 @@ def _decision_bias(
             np.concatenate([np.ones(len(at)), np.full(len(rest), weight)]),
             rival,
             np.exp(rival_log_share),
-            predicted[both] == column,
+            earlier[both, column] - earlier[both, rival],
         )
         deficit = model.config.member_deficit * model.process(sample[:1], column)[0].interpolation
-        tuned[column] += best_bias(outcomes, lesson.aims.get(column), model.config.harm_price, deficit)
+        tuned[column] += best_bias(outcomes, lesson.aims.get(column), harm_price, deficit)
     return tuned

@@ -1,10 +1,12 @@
 """How the target differs from the source: in its class shares alone, or in what the classes look like."""
 
 import numpy as np
+from scipy.sparse import vstack
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.utils.extmath import randomized_svd
 
+from shoreup.models.views import Matrix
 from shoreup.numerics.rows import softmax
 
 ROWS = 1500  # of each domain
@@ -28,7 +30,7 @@ def label_shift(target_logits: np.ndarray, source_shares: np.ndarray) -> np.ndar
     return max(0.0, 1 - 1.5 * (len(shares) - 1) / max(gain, 1e-9)) * np.log(shares / source_shares)
 
 
-def conditional_shift(source: np.ndarray, weights: np.ndarray, target: np.ndarray, seed: int) -> float:
+def conditional_shift(source: Matrix, weights: np.ndarray, target: Matrix, seed: int) -> float:
     """From 0 to 1: how well a forest tells the target from the source, once `weights` give both the same shares.
 
     The area under its ROC curve shows a shift of everything, and its tail a shift of a part. Rows are in random order.
@@ -36,9 +38,10 @@ def conditional_shift(source: np.ndarray, weights: np.ndarray, target: np.ndarra
     kept = np.sort(np.argsort(-weights / np.random.default_rng(seed).exponential(size=len(weights)))[:ROWS])
     if len(kept) < len(weights):  # priority sampling: a row that was lucky to be kept stands for more
         weights = np.maximum(weights, np.quantile(weights, 1 - ROWS / len(weights)) if weights.std() else 0)
-    X, weights, n = np.vstack([source[kept], target[:ROWS]]), weights[kept], len(kept)
-    if X.shape[1] > 2 * DIMENSIONS:
-        X = X @ randomized_svd(X - X.mean(axis=0), DIMENSIONS, n_iter=1, random_state=seed)[2].T
+    sparse, weights, n = not isinstance(target, np.ndarray), weights[kept], len(kept)
+    X = (vstack if sparse else np.vstack)([source[kept], target[:ROWS]])
+    if sparse or X.shape[1] > 2 * DIMENSIONS:
+        X = X @ randomized_svd(X if sparse else X - X.mean(axis=0), DIMENSIONS, n_iter=1, random_state=seed)[2].T
     is_target, m = np.arange(len(X)) >= n, len(X) - n
     weights = np.concatenate([weights * m / weights.sum(), np.ones(m)])
     forest = RandomForestClassifier(40, min_samples_leaf=5, random_state=seed)

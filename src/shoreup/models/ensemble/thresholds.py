@@ -26,12 +26,12 @@ class Outcomes(NamedTuple):
     weight: np.ndarray  # how many rows of the target it stands for
     rival: np.ndarray  # the class that the row has otherwise
     rival_share: np.ndarray  # the probability of that class, if the row is no member
-    claimed: np.ndarray  # whether the class had the row before its yes/no answers
+    earlier_lead: np.ndarray  # before the yes/no answers
 
 
 def best_bias(outcomes: Outcomes, aim: Aim | None, harm_price: float, deficit: float) -> float:
     """Answered members were found through each other, so a new one scores lower, by `deficit`."""
-    lead, member, weight, rival, rival_share, claimed_before = outcomes
+    lead, member, weight, rival, rival_share, earlier_lead = outcomes
     members, outsiders = weight * member, weight * (1 - member)
     biases = USUAL if aim is None else WIDE
     near = np.flatnonzero(lead + biases[-1] > -6 * BLUR)
@@ -43,7 +43,7 @@ def best_bias(outcomes: Outcomes, aim: Aim | None, harm_price: float, deficit: f
     if aim is None:
         sizes = np.bincount(rival, outsiders) + 5
         taken = np.array([np.bincount(rival[near], row * rival_share[near], len(sizes)) for row in intruders])
-        lost = (taken - np.bincount(rival, outsiders * rival_share * claimed_before)) / sizes
+        lost = (taken - np.bincount(rival, outsiders * rival_share * sigmoid(earlier_lead / BLUR))) / sizes
         f1 = 2 * found / (claimed + members.sum() + 1)
         return float(biases[np.argmax(f1 - INERTIA * biases**2 - harm_price * lost.max(axis=1).clip(0))])
     if aim.metric == "recall":
