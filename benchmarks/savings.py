@@ -10,7 +10,7 @@ same AP. It is held between 0.5 and 10, and its mean is geometric.
 import copy
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -21,16 +21,18 @@ from sklearn.preprocessing import normalize
 
 from shoreup import Learner
 from shoreup.bench import simulate
+from shoreup.models.ensemble import fitting
+from shoreup.models.ensemble.configuration import Configuration
 from shoreup.strategies import find_strategy
 
 BUDGETS = np.array([0, 0.5, 1, 2, 3, 4, 5])  # in rounds
 REFERENCES = ["paper", "random", "entropy", "always-one", "coverage"]  # each with the paper's model, in two set-ups
 WITHOUT = {
-    "no whitening": {"models.alignment.WHITENING": 0},
-    "no neighbours": {"models.alignment.NEIGHBOUR_WEIGHT": 0},
-    "no search": {"strategies.expected_gain.LEAST_SEARCH": 0, "strategies.expected_gain.MOST_SEARCH": 0},
-    "no doubt": {"models.class_process.MISTAKES": 0},
-    "fixed threshold": {"models.threshold.USUAL": np.zeros(1)},
+    "no whitening": {"whitening": 0},
+    "no neighbours": {"neighbour_weight": 0},
+    "no self-training": {"distillation_weight": 0},
+    "no search": {"search_share": 0, "most_search_share": 0},
+    "fixed amplitudes": {"evidence_steps": 0},
 }
 
 
@@ -41,7 +43,7 @@ def with_rule(learner: Learner, rule: str) -> Learner:
 
 
 def rivals(run: Run, against: str) -> Iterator[tuple[str, Learner, np.ndarray]]:
-    """Each learner with its test rows. An ablation holds for as long as its learner is the one last yielded."""
+    """Each learner with its test rows."""
     arrays = run.X_source, run.y_source, run.X_pool
     yield "default", run.learner, run.X_test
     if against == "references":
@@ -51,28 +53,21 @@ def rivals(run: Run, against: str) -> Iterator[tuple[str, Learner, np.ndarray]]:
         return
     yield from ((f"select by {rule}", with_rule(run.learner, rule), run.X_test) for rule in ("entropy", "random"))
     for name, constants in WITHOUT.items():
-        with ExitStack() as patches:
-            for constant, value in constants.items():
-                patches.enter_context(patch(f"shoreup.{constant}", value))
-            refit = any("align" in constant for constant in constants)
-            foundation = None if refit else run.learner.foundation
-            yield name, Learner(*arrays, random_state=run.seed, foundation=foundation), run.X_test
+        with patch.object(fitting, "Configuration", partial(Configuration, **constants)):
+            yield name, Learner(*arrays, random_state=run.seed), run.X_test
     held = np.random.default_rng(run.seed).random(len(run.y_pool)) < 0.2
     yield "a fifth in reserve", Learner(*arrays, reserve=held, random_state=run.seed), run.X_test
 
 
 def curves(start: Learner, X_test: np.ndarray, run: Run) -> Iterator[list[float]]:
     """For each weak class, the AP at each of BUDGETS, and then the last F1."""
-    view = start.foundation.base.view(X_test)
     for focus in run.weak:
         _, half = simulate(start, run.y_pool, focus, run.batch // 2, 1)
         before, *rounds = simulate(start, run.y_pool, focus, run.batch)
-        corrections = [learner.predictor.correction for learner in (before, half, *rounds)]
         column, inside = start.classes.index(focus), run.y_test == focus
-        scores = [correction.logits(view) for correction in corrections]
-        shares = [logits[:, column] - np.logaddexp.reduce(logits, axis=1) for logits in scores]
-        f1 = f1_score(inside, scores[-1].argmax(axis=1) == column, zero_division=0)
-        yield [100 * average_precision_score(inside, share) for share in shares] + [100 * f1]
+        predicted, proba = zip(*(one.predictor.predict(X_test) for one in (before, half, *rounds)), strict=True)
+        f1 = f1_score(inside, predicted[-1] == column, zero_division=0)
+        yield [100 * average_precision_score(inside, p[:, column]) for p in proba] + [100 * f1]
 
 
 def rounds_to_reach(level: float, curve: np.ndarray) -> float:

@@ -3,7 +3,7 @@
     pip install ".[torch,test]" && pip install --no-deps sentence-transformers
     python benchmarks/speed.py DATA --images FOLDER --texts TABLE
 
-DATA holds embeddings/. Without --images or --texts, that row is left out. It takes about five minutes, 4 GB of memory
+DATA holds embeddings/, forest/, gestures/ and bank/. Without --images or --texts, that row is left out. It takes about five minutes, 4 GB of memory
 and 1 GB of temporary files, and wants a quiet machine.
 """
 
@@ -14,6 +14,7 @@ import time
 import tracemalloc
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -124,6 +125,29 @@ def hundred_thousand(data: Path) -> Iterator[Row]:
     yield "Predicting one row", shown(one), "", "", "1 ms", one < 1e-3
 
 
+def true_classes(data: Path) -> Iterator[Row]:
+    """The mean of 10 rounds of 40, from raw tables."""
+    import lightgbm
+    import pandas as pd
+
+    for name in "forest", "gestures", "bank":
+        source, target = (
+            pd.read_csv(data / name / f"{side}.csv").drop(columns=["id", "group"], errors="ignore")
+            for side in ("source", "target")
+        )
+        y_source, y = source.pop("label").to_numpy(), target.pop("label").to_numpy()
+        learner, X = Learner(source, y_source, target), pd.get_dummies(source).to_numpy(float)
+
+        def one_round(learner: Learner = learner, y: np.ndarray = y) -> object:
+            rows = learner.query(40).indices
+            learner.teach(rows, y[rows])
+            return learner.predictor
+
+        ours = float(np.mean([seconds(one_round) for _ in range(10)]))
+        theirs = seconds(partial(lightgbm.LGBMClassifier(verbose=-1).fit, X, y_source), 3)
+        yield faster(f"A round of true classes on {name}", ours, "One LightGBM refit", theirs, 2)
+
+
 def million(data: Path) -> Iterator[Row]:
     X_source, y_source, pool, labels = large_task(data, 1_000_000)
     one_pass, peer = seconds(lambda: pool @ pool[0], 9), "One matrix-vector pass"
@@ -155,7 +179,7 @@ def embedding(images: Path | None, texts: Path | None) -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (signs, hundred_thousand, million, whole_commands)}
+    parts = {part.__name__: part for part in (signs, hundred_thousand, true_classes, million, whole_commands)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--images", type=Path, help="a folder of images")

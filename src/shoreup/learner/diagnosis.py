@@ -16,8 +16,8 @@ from shoreup.models.protocols import LOG_FLOOR, Correction, TrainingSet
 from shoreup.numerics.rows import softmax, top
 
 NEIGHBOURS_SHARE = 0.3
-SHARPENING = 1.3  # makes up for the doubt that averaging over neighbours adds
-BALANCING = 0.5
+SHARPENING = 1.2  # makes up for the doubt that averaging over neighbours adds
+BALANCING = 0.3
 LOGIT_SPREAD = 3.0  # at which a class's share tells whether it is there
 UNSEEN_BELOW = 0.05  # of an even share of the target; less for an unsure model, which may miss a class that is there
 F1_ERROR = 0.1  # the usual error of one class's estimate beside the others, however large the class

@@ -20,6 +20,7 @@ class Configuration:
     correlation_power: float = 3.0  # another view's expert counts by this power of its correlation with the main one
     distillation_weight: float = 0.4  # for each view, up to 1
     distillation_penalty: float = 3.0
+    error_factors: tuple[float, float] = (1.15, 0.92)  # on the errors that disagreement suggests: one view, several
 
     # The Gaussian process's prior
     table_amplitude: float = 8.0  # times the source's odds of explained to unexplained entropy
@@ -32,10 +33,10 @@ class Configuration:
     kernel_sharpness: float = 0.6
     trust_variance: float = 0.5  # of the factor on the pool's logits
     weight_variance: float = 0.15  # of each expert's weight
-    calm_variance: float = 0.1  # the factor on those two when there is no shift
+    calm_variance: float = 0.04  # the factor on those two when there is no shift
 
     # Fitting it
-    prior_strength: float = 4.0  # of the amplitudes, in answers
+    prior_strength: float = 3.0  # of the amplitudes, in answers
     handicap: float = 2.0  # in nats, of an amplitude that is larger than expected
     evidence_steps: int = 3
     inflation: float = 0.6  # of the evidence for an amplitude, times its square root
@@ -48,12 +49,12 @@ class Configuration:
 
     # Deciding
     largest_bias: float = 12.0  # a small class wins up to the square root of this sooner than the largest
-    member_deficit: float = 0.5  # how much lower than an answered member a new one scores
+    member_deficit: float = 0.7  # how much lower than an answered member a new one scores
     harm_price: float = 3.0  # points of a focus class's F1 that one point of another class's recall is worth
     second_opinion: float = 0.75  # the experts' weight beside the user's model, in its diagnosis
 
     # Asking
-    search_share: float = 0.15  # of a focus class's questions, for members that the model does not suspect
+    search_share: float = 0.22  # of a focus class's questions, for members that the model does not suspect
     most_search_share: float = 0.6
     scarce: float = 1 / 16  # the share of yeses below which the search widens
     overall_search_share: float = 0.05  # with no focus

@@ -20,7 +20,6 @@ KINDS = {
 USUAL_SPREAD = 2.0  # of calibrated logits under a shift
 PRESENT_SHARE = 0.5  # of an even share; a class with less may be absent
 NEIGHBOURS = 5
-UNSEEN_ERRORS = 1.1  # a factor on the errors, for those on which all agree
 
 
 def fit_pooling(
@@ -43,7 +42,9 @@ def fit_pooling(
         names, calm = [*names, "self-training"], np.append(calm, 0)
         robust = _unit_spread(L, np.append(robust, min(config.distillation_weight * len(views), 1) / _spreads(L)[-1]))
     if distrust:
-        robust *= _inverse_temperature(_sum(L, robust), encodings[0].logits, unit(features))
+        robust *= _inverse_temperature(
+            _sum(L, robust), encodings[0].logits, unit(features), config.error_factors[len(views) > 1]
+        )
     weights = (1 - distrust) * calm + distrust * robust
     scales = _spreads(_sum(L, weights)[:, None]) / _spreads(L)
     bias = np.zeros(n_classes) + (1 - distrust**2) * validation.bias
@@ -93,7 +94,9 @@ def _distil(features: np.ndarray, proba: np.ndarray, penalty: float) -> Linear:
     return Linear(weights, -centre @ weights)
 
 
-def _inverse_temperature(logits: np.ndarray, main: dict[str, np.ndarray], features: np.ndarray) -> float:
+def _inverse_temperature(
+    logits: np.ndarray, main: dict[str, np.ndarray], features: np.ndarray, error_factor: float
+) -> float:
     """The factor at which the mean confidence meets a guess at the accuracy.
 
     The guess is the mean of how often neighbours get the same class, how often the aligned and the plain linear model
@@ -107,6 +110,6 @@ def _inverse_temperature(logits: np.ndarray, main: dict[str, np.ndarray], featur
     guesses = [(predicted[near] == predicted[:, None]).mean(), confidence(USUAL_SPREAD)]
     if "linear" in main:
         guesses.append((main["aligned"].argmax(axis=1) == main["linear"].argmax(axis=1)).mean())
-    accuracy = 1 - UNSEEN_ERRORS * (1 - np.mean(guesses))
+    accuracy = 1 - error_factor * (1 - np.mean(guesses))
     bounds = USUAL_SPREAD / 4, USUAL_SPREAD * 3
     return float(minimize_scalar(lambda factor: abs(confidence(factor) - accuracy), bounds=bounds).x)
