@@ -18,8 +18,8 @@ from sklearn.metrics import average_precision_score
 
 from shoreup import Learner
 from shoreup.bench import simulate
-from shoreup.models import alignment
-from shoreup.models.predictor import look
+from shoreup.models.ensemble import alignment, fitting
+from shoreup.models.predictor import represent
 from shoreup.numerics.rows import fingerprints
 
 BATCH = 40
@@ -42,7 +42,7 @@ class Trial:
     def exact(self) -> Learner:
         """The same base, with the whole pool for a sample."""
         short = self.learner.foundation
-        view, rows = look(short.base, self.pool, None, len(short.classes)), np.arange(len(self.pool))
+        view, rows = represent(short.base, [self.pool], None, len(short.classes)), np.arange(len(self.pool))
         whole = replace(short, sample_rows=rows, sample=view, sample_fingerprints=fingerprints(self.pool))
         return Learner(self.X_source, self.y_source, self.pool, foundation=whole)
 
@@ -52,6 +52,7 @@ class Trial:
     def with_more_anchors(self) -> Learner:
         with (
             patch.multiple(alignment, ANCHORS=MORE_ANCHORS, STATISTICS_ROWS=MORE_ANCHORS),
+            patch.object(fitting, "STATISTICS_ROWS", MORE_ANCHORS),
             patch("shoreup.learner.foundation.LARGE_POOL_SAMPLE", MORE_ANCHORS),
         ):
             return Learner(self.X_source, self.y_source, self.pool)
@@ -63,7 +64,7 @@ class Trial:
 
     def run(self, start: Learner, classes: Sequence[str]) -> np.ndarray:
         """For each class: AP in points before any answer, its mean over the rounds, and the members found."""
-        view, results = look(start.foundation.base, self.X_scored, None, len(start.classes)), []
+        view, results = represent(start.foundation.base, [self.X_scored], None, len(start.classes)), []
         for name in classes:
             column, scores = start.classes.index(name), []
             for learner in simulate(start, self.labels, name, BATCH):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Configuration:
-    version: int = 1  # rises when a constant changes its meaning; a base of another version is refused
+    version: int = 1  # rises when the code would fit another correction from the same constants
 
     # Features of a view
     whitening: float = 0.35  # each principal component is divided by this power of its singular value
