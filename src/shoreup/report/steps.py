@@ -30,8 +30,10 @@ def next_step(history: History, measurement: Measurement | None) -> NextStep:
     needs = [line.need for line in measurement.lines if line.part == "together" and line.need]
     if not needs:
         return NextStep("answer", "answer the audit's questions", ["audit", "DIR"])
-    if n := min(needs[0].answers, MAX_BATCH):
-        return NextStep("answer", f"answer about {counted(n, 'more question')}", ["audit", "DIR", "-n", str(n)])
+    if wanted := needs[0].answers:
+        n = min(wanted, max(measurement.answers, 100), MAX_BATCH)  # a long forecast is a rough one
+        purpose = f"answer {counted(n, 'more question')}" + f" (it may take about {wanted:,})" * (wanted > n)
+        return NextStep("answer", purpose, ["audit", "DIR", "-n", str(n)])
     if measurement.claim == NEW_ITEMS and frames.pool_fits(history, measurement.added):
         purpose = f"decide it for the items that you have (for new items it takes {wording.need(needs[0])})"
         return NextStep("pool", purpose, ["audit", "DIR", "--pool"])
