@@ -4,6 +4,7 @@ CBPE calibrates on labelled data, and gets the project's whole reserve for that.
 NannyML pins older libraries than shoreup needs, so run this in an environment of its own.
 """
 
+import os
 import sys
 from pathlib import Path
 
@@ -36,6 +37,7 @@ def as_taken(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def main() -> None:
+    os.environ["NML_DISABLE_USAGE_LOGGING"] = "1"  # or it reports each call to its makers
     rows = []
     for path in sorted(Path(sys.argv[1]).glob("*-reserve.csv")):
         run, estimator = path.name.removesuffix("reserve.csv"), fitted(read(path))

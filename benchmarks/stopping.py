@@ -84,8 +84,10 @@ def table(traces: list[Trace]) -> None:
 
 
 def main() -> None:
-    args = shifts.parser(__doc__).parse_args()
-    table([trace(run, name) for run in shifts.runs(args.embeddings, args.tasks) for name in run.weak])
+    parser = shifts.parser(__doc__)
+    parser.add_argument("--splits", type=int, help="of each task; by default all")
+    args = parser.parse_args()
+    table([trace(run, name) for run in shifts.runs(args.embeddings, args.tasks, args.splits) for name in run.weak])
 
 
 if __name__ == "__main__":
