@@ -4,7 +4,8 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 .PHONY: demo test lint
 
 demo: .venv/core.ready
-	$(BIN)/shoreup demo
+	@$(BIN)/shoreup demo
+	@echo "To type plain shoreup, as the manual does, first run: . $(BIN)/activate"
 
 test: .venv/test.ready
 	$(BIN)/pytest -q -n 2

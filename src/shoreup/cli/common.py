@@ -12,7 +12,7 @@ import click
 
 from shoreup.cli.group import note, printable
 from shoreup.errors import counted
-from shoreup.shell import quoted
+from shoreup.shell import program, quoted
 
 if TYPE_CHECKING:
     from shoreup.dataset.encoding import Progress
@@ -81,7 +81,7 @@ def warn(notes: Iterable[str]) -> None:
 
 def next_step(purpose: str, *words: object) -> None:
     """The last line of every command, as in next_step("see the weak classes", "diagnose", folder)."""
-    click.echo(click.style("Next", bold=True) + printable(f", {purpose}: {quoted('shoreup', *words)}"))
+    click.echo(click.style("Next", bold=True) + printable(f", {purpose}: {quoted(*program(), *words)}"))
 
 
 def print_json(value: Any) -> None:
