@@ -23,7 +23,7 @@ def demo(folder: Path) -> None:
     printed, written = run.project.target.settings.source_size, len(run.project.target)
     say(f"1. Made the project {folder}: {printed:,} printed digits, and {written:,} handwritten ones.")
     focus = run.fix_weakest()
-    say(f"2. With no labels, the diagnosis found the weakest classes: {', '.join(focus)}.")
+    say(f"2. With no labels, the diagnosis estimated which classes are weakest: {', '.join(focus)}.")
     say(f"3. A simulated annotator answered {loop.BATCHES} batches of {loop.BATCH_SIZE} yes/no questions about them.")
     held_out = sum(1 for _ in run.held_out.glob("*/*.png"))
     say(f"4. F1 on {held_out:,} handwritten digits that were kept out of the project:\n")
