@@ -15,7 +15,7 @@ from shoreup.dann.run import identity, save_embeddings
 from shoreup.dataset.encoding import Progress, encode, silent
 from shoreup.dataset.index import join_copies
 from shoreup.encoders import Encoder, choose_encoder
-from shoreup.errors import ShoreupError
+from shoreup.errors import ShoreupError, some
 from shoreup.readers import Items, read_items
 
 
@@ -27,13 +27,7 @@ class FeatureRecipe:
     dann: Settings | None = None
 
     def prepare(self, task: Task, cache: Path, progress: Progress = silent) -> tuple[Path, Path]:
-        source, target = task.read()
-        if target.labels is None or not (set(target.labels) & set(source.require_labels())) - {""}:
-            raise ShoreupError(
-                f"{task.target} has no labels among the classes of {task.source}. "
-                "A benchmark simulates its answers from the target's true labels: give a target that has them."
-            )
-        source, target = (replace(items, groups=_with_copies_joined(items)) for items in (source, target))
+        source, target = read_labelled(task)
         if self.dann is None or self.dann.backbone is None:
             source, target = embed(source, target, self.encoder, cache, progress)
         if self.dann is None:
@@ -41,6 +35,22 @@ class FeatureRecipe:
         folder = cache / f"dann-{digest(identity(source), identity(target), asdict(self.dann))}"
         adapted = adapt(source, target, self.dann, folder, lambda *counts: progress(f"DANN for {task.name}", *counts))
         return adapted.source, adapted.target
+
+
+def read_labelled(task: Task) -> tuple[Items, Items]:
+    """The source and the target, each item with a group."""
+    source, target = task.read()
+    if target.labels is None or not (set(target.labels) & set(source.require_labels())) - {""}:
+        raise ShoreupError(
+            f"{task.target} has no labels among the classes of {task.source}. "
+            "A benchmark simulates its answers from the target's true labels: give a target that has them."
+        )
+    return replace(source, groups=_with_copies_joined(source)), replace(target, groups=_with_copies_joined(target))
+
+
+def warn_left_out(path: Path, ids: list[str]) -> None:
+    if ids:
+        warnings.warn(f"{path}: left out {some(ids)}, unreadable or unlabelled.", stacklevel=3)
 
 
 def embed(source: Items, target: Items, name: str | None, cache: Path, progress: Progress) -> tuple[Items, Items]:

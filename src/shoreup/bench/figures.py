@@ -1,4 +1,4 @@
-"""The paper's figures, drawn from the rows that `exhibits` gives."""
+"""The paper's figures, drawn from the rows that `exhibits` gives, and the learning curves beside retraining."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,6 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from shoreup.bench.rivals import AT_RANDOM
+from shoreup.bench.savings import learning_curves
 from shoreup.bench.units import Row
 from shoreup.store.outputs import writing
 
@@ -90,6 +92,20 @@ def remedy(figure: Figure, rows: list[Row]) -> None:
         axes.set_ylabel(label)
     _legend(panels[0])
     _name_classes(panels[1], rows, "Focus classes whose non-members lost" if harmed else "Focus class")
+
+
+def retraining(figure: Figure, rows: list[Row]) -> None:
+    """One task. A classifier keeps its colour, and is dashed where it asks at random."""
+    axes, (ours, *rivals) = figure.subplots(), learning_curves(rows)
+    colours = dict(zip(dict.fromkeys(rival.model for rival in rivals), (RED, GREEN, ORANGE), strict=False))
+    axes.plot(ours.labels, ours.mean, "o-", color=BLUE, linewidth=2, markersize=3, label=ours.method, zorder=3)
+    axes.fill_between(ours.labels, ours.f1.min(axis=0), ours.f1.max(axis=0), color=BLUE, alpha=0.15, linewidth=0)
+    for rival in rivals:
+        style = "--" if rival.rule == AT_RANDOM else "-"
+        axes.plot(rival.labels, rival.mean, style, color=colours[rival.model], linewidth=1, label=rival.method)
+    axes.set(xlabel="Labels", ylabel="Macro F1 on held-out items (%)")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    figure.legend(loc="outside right center")
 
 
 def _column(rows: list[Row], name: str) -> np.ndarray:

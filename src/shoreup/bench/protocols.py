@@ -32,11 +32,16 @@ class Domain:
         rows = np.arange(len(self.y))
         if protocol == PAPER:
             return rows, rows
-        names, group = np.unique(self.groups, return_inverse=True)
-        if len(names) < 2:
-            raise ShoreupError("The whole target is one group, so nothing can be held out. Give finer groups.")
-        held = np.random.default_rng(seed).permutation(len(names))[group] < round(HELD_OUT_SHARE * len(names))
-        return rows[~held], rows[held]
+        return hold_out(self.groups, seed)
+
+
+def hold_out(groups: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of the pool and of the test set. No group is in both."""
+    names, group = np.unique(groups, return_inverse=True)
+    if len(names) < 2:
+        raise ShoreupError("The whole target is one group, so nothing can be held out. Give finer groups.")
+    held = np.random.default_rng(seed).permutation(len(names))[group] < round(HELD_OUT_SHARE * len(names))
+    return np.flatnonzero(~held), np.flatnonzero(held)
 
 
 @lru_cache(maxsize=2)

@@ -44,6 +44,14 @@ def grouped(curves: Iterable[Curve], column: str) -> dict[Any, list[Curve]]:
     return dict(groups)
 
 
+def with_spread(values: np.ndarray, digits: int = 1) -> str:
+    """The mean ± the standard deviation over seeds."""
+    if not len(values):
+        return ""
+    spread = f" ± {values.std(ddof=1):.{digits}f}" if len(values) > 1 else ""
+    return f"{values.mean():z.{digits}f}{spread}"
+
+
 @dataclass(frozen=True)
 class Measure:
     title: str
@@ -57,12 +65,7 @@ class Measure:
         return np.array([np.mean(list(map(self._mean, grouped(seed, "task").values()))) for seed in seeds.values()])
 
     def cell(self, curves: Iterable[Curve], digits: int = 1) -> str:
-        """The mean ± the standard deviation over seeds."""
-        values = self.by_seed(curves)
-        if not len(values):
-            return ""
-        spread = f" ± {values.std(ddof=1):.{digits}f}" if len(values) > 1 else ""
-        return f"{values.mean():z.{digits}f}{spread}"
+        return with_spread(self.by_seed(curves), digits)
 
     def paired(self, ours: Iterable[Curve], theirs: Iterable[Curve]) -> str:
         """The mean difference on the same classes and seeds ± its standard error over classes, and the tasks won."""

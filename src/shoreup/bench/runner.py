@@ -1,7 +1,6 @@
 """Plan the units, run those that have no result yet, and keep each result as it comes."""
 
 import json
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from shoreup.bench.datasets import Task
-from shoreup.bench.features import FeatureRecipe
+from shoreup.bench.features import FeatureRecipe, warn_left_out
 from shoreup.bench.methods import Method
 from shoreup.bench.protocols import PROTOCOLS, Domain, read_domain
-from shoreup.bench.units import Row, Unit, run_unit
+from shoreup.bench.units import Row, Unit, Work
 from shoreup.dataset.encoding import Progress, silent
 from shoreup.errors import ShoreupError, some
 from shoreup.learner.classes import Classes
@@ -22,7 +21,7 @@ from shoreup.learner.classes import Classes
 ROUNDS = 5
 
 # Applies a function to each unit, anywhere, and yields the results in any order.
-Executor = Callable[[Callable[[Unit], tuple[str, list[Row]]], list[Unit]], Iterable[tuple[str, list[Row]]]]
+Executor = Callable[[Callable[[Work], tuple[str, list[Row]]], list[Work]], Iterable[tuple[str, list[Row]]]]
 
 
 @dataclass(frozen=True)
@@ -44,8 +43,7 @@ class Plan:
             paths = self.features.prepare(task, folder.resolve() / "features", progress)
             source, target = map(read_domain, paths)
             for path, domain in (task.source, source), (task.target, target):
-                if domain.left_out:
-                    warnings.warn(f"{path}: left out {some(domain.left_out)}, unreadable or unlabelled.", stacklevel=2)
+                warn_left_out(path, domain.left_out)
             batch = self.batch or task.batch or max(1, len(target.y) // 100)
             for seed, protocol in product(range(self.seeds), self.protocols):
                 scored = set(target.y[target.split(protocol, seed)[1]])
@@ -71,7 +69,7 @@ def on_this_machine(jobs: int = -1) -> Executor:
     """`jobs` processes, or one for each core."""
 
     def execute(
-        function: Callable[[Unit], tuple[str, list[Row]]], units: list[Unit]
+        function: Callable[[Work], tuple[str, list[Row]]], units: list[Work]
     ) -> Iterator[tuple[str, list[Row]]]:
         from joblib import Parallel, delayed
 
@@ -81,7 +79,7 @@ def on_this_machine(jobs: int = -1) -> Executor:
 
 
 def run_units(
-    units: Sequence[Unit],
+    units: Sequence[Work],
     folder: Path,
     execute: Executor | None = None,
     progress: Progress = silent,
@@ -93,6 +91,7 @@ def run_units(
     keys = [unit.key for unit in units]
     missing = list({key: unit for key, unit in zip(keys, units, strict=True) if key not in results}.values())
     if missing:
+        folder.mkdir(parents=True, exist_ok=True)
         with journal.open("a", encoding="utf-8") as file:
             for done, (key, rows) in enumerate((execute or on_this_machine())(_run_with_key, missing), 1):
                 # The line break comes first, to close a line that a killed run left unfinished.
@@ -102,8 +101,8 @@ def run_units(
     return [unit.columns | row for key, unit in zip(keys, units, strict=True) for row in results[key]]
 
 
-def _run_with_key(unit: Unit) -> tuple[str, list[Row]]:
-    return unit.key, run_unit(unit)
+def _run_with_key(unit: Work) -> tuple[str, list[Row]]:
+    return unit.key, unit.run()
 
 
 def _read(journal: Path) -> dict[str, list[Row]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -19,6 +19,18 @@ from shoreup.models.protocols import Representation
 
 Row = dict[str, Any]
 RELEASE = version("shoreup")
+
+
+class Work(Protocol):
+    """What the runner takes. A result is stored under `key`, and `columns` go before each of its rows."""
+
+    @property
+    def key(self) -> str: ...
+
+    @property
+    def columns(self) -> Row: ...
+
+    def run(self) -> list[Row]: ...
 
 
 @dataclass(frozen=True)
@@ -49,6 +61,9 @@ class Unit:
     def columns(self) -> Row:
         method = {"method": self.method.name, "model": self.method.model}
         return {"task": self.task, **method, "protocol": self.protocol, "seed": self.seed, "class": self.focus}
+
+    def run(self) -> list[Row]:
+        return run_unit(self)
 
 
 def run_unit(unit: Unit) -> list[Row]:

@@ -16,6 +16,7 @@ from shoreup.limits import MAX_BATCH
 if TYPE_CHECKING:
     from shoreup.bench import Task
     from shoreup.bench.exhibits import Study
+    from shoreup.bench.runner import Executor
     from shoreup.dann import Settings
     from shoreup.dataset.encoding import Progress
 
@@ -81,14 +82,12 @@ def study_of(given: dict[str, Any], progress: "Progress") -> "Study":
     from shoreup.bench.exhibits import Study
     from shoreup.bench.methods import Method
     from shoreup.bench.protocols import PROTOCOLS
-    from shoreup.bench.runner import Executor, on_this_machine
-    from shoreup.cluster import connected, spread
 
     if not given["dann"] and given["steps"]:
         raise ShoreupError("--steps is for DANN. Add --dann frozen or --dann end-to-end, or leave it out.")
     dann = dann_settings(given, end_to_end=given["dann"] == "end-to-end")
     plan = Plan(
-        _tasks(given),
+        tasks_of(given),
         [Method.parse(name, given["model"]) for name in dict.fromkeys(given["methods"])],
         FeatureRecipe(given["encoder"], dann if given["dann"] else None),
         [given["protocol"]] if given["protocol"] else PROTOCOLS,
@@ -98,8 +97,14 @@ def study_of(given: dict[str, Any], progress: "Progress") -> "Study":
         given["focus"],
         given["classes"],
     )
-    execute: Executor = spread if connected() else on_this_machine(given["jobs"] or -1)
-    return Study(plan, given["out"], execute, progress, given["again"])
+    return Study(plan, given["out"], executor_of(given), progress, given["again"])
+
+
+def executor_of(given: dict[str, Any]) -> "Executor":
+    from shoreup.bench.runner import on_this_machine
+    from shoreup.cluster import connected, spread
+
+    return spread if connected() else on_this_machine(given["jobs"] or -1)
 
 
 def dann_settings(given: dict[str, Any], end_to_end: bool, **more: Any) -> "Settings":
@@ -122,7 +127,7 @@ def own_task(name: str, source: Path, target: Path, given: dict[str, Any]) -> "T
     return Task(name, source, target, columns=columns, group_pattern=given["group_pattern"])
 
 
-def _tasks(given: dict[str, Any]) -> list["Task"]:
+def tasks_of(given: dict[str, Any]) -> list["Task"]:
     from shoreup.bench import dataset_tasks
 
     sources, targets = given["sources"], given["targets"]

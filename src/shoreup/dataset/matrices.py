@@ -52,7 +52,7 @@ class JoinedPool:
         starts = np.cumsum([0, *(pool.shape[0] for pool in self.pools[:-1])])
         owners = np.searchsorted(starts, rows, side="right") - 1
         blocks = [pool.take(rows[owners == number] - starts[number]) for number, pool in enumerate(self.pools)]
-        return _stack(blocks)[np.argsort(np.argsort(owners, kind="stable"))]
+        return stack(blocks)[np.argsort(np.argsort(owners, kind="stable"))]
 
     def map(self, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         return np.concatenate([pool.map(function) for pool in self.pools])
@@ -74,7 +74,7 @@ def select_columns(matrix: Any, columns: slice | None) -> Any:
 def join(matrices: Sequence[Any]) -> Pool | csr_array:
     """The rows of all, in the form that the loop takes. They are sparse if the first ones are."""
     if issparse(matrices[0]):
-        return matrices[0] if len(matrices) == 1 else _stack([csr_array(matrix[:]) for matrix in matrices])
+        return matrices[0] if len(matrices) == 1 else stack([csr_array(matrix[:]) for matrix in matrices])
     return as_pool(matrices[0]) if len(matrices) == 1 else JoinedPool(list(map(as_pool, matrices)))
 
 
@@ -101,7 +101,7 @@ def read_matrix(path: Path) -> Any:
     return read_array(path, checksum=checksum_in_name(path)) if path.suffix == ".npy" else load_tree(path, "matrix")
 
 
-def _stack(blocks: Sequence[Any]) -> Any:
+def stack(blocks: Sequence[Any]) -> Any:
     return vstack(blocks, format="csr") if issparse(blocks[0]) else np.concatenate(blocks)
 
 
