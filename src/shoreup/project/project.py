@@ -133,9 +133,11 @@ class Project:
 
     @property
     def classes(self) -> list[str]:
+        """The class names, with those that were added."""
         return self._history.classes
 
     def item(self, id: str) -> Item:
+        """A target item: its `id`, its `row`, and what is `shown` of it."""
         target = self.target
         return target.items(target.rows([id]))[0]
 
@@ -148,6 +150,7 @@ class Project:
         return self._history.catalogue.set_aside()
 
     def status(self) -> Status:
+        """The counts of items, answers and open questions, as `shoreup status` shows them."""
         return status(self.target, self.ledger)
 
     # The model
@@ -162,6 +165,7 @@ class Project:
 
     @property
     def model(self) -> "Model":
+        """The present classifier. Later answers do not change a model that you already hold."""
         return self.learner().model
 
     def version(self) -> Version:
@@ -345,6 +349,7 @@ class Project:
         return wording.reach(len(np.unique(target.groups[target.reserved])))
 
     def audit_questions(self) -> list[Question]:
+        """The latest audit's open questions."""
         return self.pending("audit")
 
     def audit_is_current(self) -> bool | None:
