@@ -3,8 +3,8 @@
     pip install ".[torch,test]" && pip install --no-deps sentence-transformers
     python benchmarks/speed.py DATA --images FOLDER --texts TABLE
 
-DATA holds embeddings/, forest/, gestures/ and bank/. Without --images or --texts, that row is left out. It takes about five minutes, 4 GB of memory
-and 1 GB of temporary files, and wants a quiet machine.
+DATA holds embeddings/, forest/, gestures/ and bank/. Without --images or --texts, that row is left out. It takes about
+five minutes, 4 GB of memory and 1 GB of temporary files, and wants a quiet machine.
 """
 
 import argparse

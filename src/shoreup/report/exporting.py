@@ -38,12 +38,13 @@ def _write(history: History, out: str | Path, predictor: Predictor, version: Ver
             f"{wording.headline(found)[0]} To write it all the same, add --allow-harm. "
             "To see what to check: shoreup report DIR"
         )
-    export = _with_reference(Export(predictor, history.dataset.encoders, version), history.dataset)
+    start = history.learner(0).foundation.start  # of the present period
+    export = _with_reference(Export(predictor, history.dataset.encoders, version), history.dataset, start)
     export.save(out)
     return export
 
 
-def _with_reference(export: Export, target: Dataset) -> Export:
-    rows = sample(np.flatnonzero(target.index.roles != UNREADABLE))
+def _with_reference(export: Export, target: Dataset, start: int) -> Export:
+    rows = sample(start + np.flatnonzero(target.index.roles[start:] != UNREADABLE))
     reference = summarise(export, take_rows(target.views, rows), target.index.given(rows), target.groups[rows])
     return replace(export, reference=reference)

@@ -59,7 +59,7 @@ class Ensemble:
     def correct(self, lesson: TrainingSet) -> Corrected:
         if self.config.version != Configuration.version:
             raise ShoreupError(f"This model has version {self.config.version} of the method. Upgrade shoreup.")
-        return fit_correction(lesson, self.prior, self.config, len(self.pooling.bias), self.given, self.distrust)
+        return fit_correction(lesson, self.prior, self.config, len(self.pooling.bias), self.given)
 
     def reliance(self, model: Corrected) -> Reliance:
         """Averaged over the Gaussian processes that the answers have fitted."""

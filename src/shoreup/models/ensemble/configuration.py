@@ -40,9 +40,6 @@ class Configuration:
     handicap: float = 2.0  # in nats, of an amplitude that is larger than expected
     evidence_steps: int = 3
     inflation: float = 0.6  # of the evidence for an amplitude, times its square root
-    focus_softening: float = (
-        0.9  # a factor on a focus class's prior logits under a shift, as it was named for being weak
-    )
     mistakes: float = 0.003  # the share of answers that are expected to be wrong
     temperature: float = 0.8  # the factor on the logits that a large amplitude is expected to need
     temperature_spread: float = 0.25
@@ -50,11 +47,12 @@ class Configuration:
     # Deciding
     largest_bias: float = 12.0  # a small class wins up to the square root of this sooner than the largest
     member_deficit: float = 0.7  # how much lower than an answered member a new one scores
-    harm_price: float = 3.0  # points of a focus class's F1 that one point of another class's recall is worth
+    inertia: float = 0.005  # the F1 that a focus class's bias of 1 must be expected to gain
+    harm_price: float = 6.0  # points of a focus class's F1 that one point of another class's recall is worth
     second_opinion: float = 0.75  # the experts' weight beside the user's model, in its diagnosis
 
     # Asking
-    search_share: float = 0.22  # of a focus class's questions, for members that the model does not suspect
+    search_share: float = 0.18  # of a focus class's questions, for members that the model does not suspect
     most_search_share: float = 0.6
     scarce: float = 1 / 16  # the share of yeses below which the search widens
     overall_search_share: float = 0.05  # with no focus

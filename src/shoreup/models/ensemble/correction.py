@@ -7,7 +7,7 @@ import numpy as np
 from shoreup.models.answers import NONE
 from shoreup.models.ensemble.configuration import Configuration
 from shoreup.models.ensemble.gaussian_process import ROBUST, TRUSTING, Inputs, Posterior, Prior, fit_posterior
-from shoreup.models.ensemble.thresholds import Outcomes, balancing_bias, best_bias
+from shoreup.models.ensemble.thresholds import Costs, Outcomes, balancing_bias, best_bias
 from shoreup.models.protocols import LOG_FLOOR, Representation, TrainingSet
 from shoreup.numerics.rows import log_odds, log_softmax, sigmoid, soft_floor, softmax
 from shoreup.numerics.threads import thread_map
@@ -20,7 +20,6 @@ class Corrected:
     config: Configuration
     prior: Prior
     given: bool  # whether the base is the user's own model
-    distrust: float  # of the base, from 0 to 1
     n_known: int  # the classes that the base knows
     shown: np.ndarray  # for each column, whether it is known or has had a member; the last may be "(none)"
     in_overall: np.ndarray  # and whether it is known or has been given as a true class
@@ -97,9 +96,7 @@ class Corrected:
     def _focus_inputs(self, rows: Representation, before: np.ndarray, column: int) -> Inputs:
         basis = np.zeros((1 + rows.experts.shape[1], len(rows)), np.float32)
         if column < self.n_known:
-            basis[:] = [
-                log_odds(logits * self.config.focus_softening**self.distrust, column) for logits in self._opinions(rows)
-            ]
+            basis[:] = [log_odds(logits, column) for logits in self._opinions(rows)]
             basis[1:] -= basis[0]
         if not self.in_overall[column]:
             basis[0] = -np.log(self.n_known)
@@ -113,14 +110,12 @@ class Corrected:
         return np.diff(self.focus[column].logits(self._focus_inputs(rows, before, column), fit))[:, 0].astype(float)
 
 
-def fit_correction(
-    lesson: TrainingSet, prior: Prior, config: Configuration, n_known: int, given: bool, distrust: float
-) -> Corrected:
+def fit_correction(lesson: TrainingSet, prior: Prior, config: Configuration, n_known: int, given: bool) -> Corrected:
     said, answered = lesson.answers.table, lesson.answered
     columns = np.where(said.column == NONE, lesson.n_classes, said.column)
     every = np.arange(lesson.n_classes + (NONE in said.column))
     shown, in_overall = ((every < n_known) | np.isin(every, columns[mask]) for mask in (said.member, said.full))
-    model = Corrected(config, prior, given, distrust, n_known, shown, in_overall, None, {}, np.zeros(len(every)))
+    model = Corrected(config, prior, given, n_known, shown, in_overall, None, {}, np.zeros(len(every)))
 
     held_out = answered.widened(len(every)).log_proba.astype(float)
     if said.full.any():
@@ -145,18 +140,18 @@ def _decision_bias(
     lesson: TrainingSet, before: Corrected, model: Corrected, held_out: dict[int, np.ndarray]
 ) -> np.ndarray:
     """`before` has no yes/no answers. For each class with a threshold, `held_out` has its answered rows' log-odds."""
-    every = -(-len(lesson.sample) // THRESHOLD_ROWS)
+    config, every = model.config, -(-len(lesson.sample) // THRESHOLD_ROWS)
     sample, sample_rows, weight = lesson.sample[::every], lesson.sample_rows[::every], lesson.sample_weight * every
     first, bias = before.logits(sample), np.zeros(len(model.shown))
     if before.overall is not None or not model.given:
-        bias = balancing_bias(softmax(first).sum(axis=0), model.config.largest_bias)
+        bias = balancing_bias(softmax(first).sum(axis=0), config.largest_bias)
     if not held_out:
         return bias
     answered = lesson.answered
     earlier = np.concatenate([before.logits(answered), first]) + bias
     logits = np.concatenate([model.logits(answered), model.logits(sample) if model.focus else first])
     # Of two classes, the F1 of one already counts every error in the other.
-    tuned, harm_price = bias.copy(), model.config.harm_price * (1 - 2 / len(bias))
+    tuned, harm_price = bias.copy(), config.harm_price * (1 - 2 / len(bias))
     for column, scores in held_out.items():
         at, (rows, member, _) = lesson.positions(column), lesson.answers.about(column)
         rest = len(answered) + np.flatnonzero(~np.isin(sample_rows, rows))
@@ -174,6 +169,8 @@ def _decision_bias(
             np.exp(rival_log_share),
             earlier[both, column] - earlier[both, rival],
         )
-        deficit = model.config.member_deficit * model.process(sample[:1], column)[0].interpolation
-        tuned[column] += best_bias(outcomes, lesson.aims.get(column), harm_price, deficit)
+        # A fit that only averages over its answers has moved little, and its threshold should not move much either.
+        moved = model.process(sample[:1], column)[0].interpolation
+        costs = Costs(moved**2 * harm_price, config.inertia / (moved + 0.2), moved * config.member_deficit)
+        tuned[column] += best_bias(outcomes, lesson.aims.get(column), costs)
     return tuned

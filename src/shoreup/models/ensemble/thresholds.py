@@ -8,8 +8,7 @@ from shoreup.models.protocols import Aim
 from shoreup.numerics.rows import sigmoid
 
 BLUR = 0.5  # a row is counted as past a threshold by degrees, so that no single row decides
-INERTIA = 0.005  # the F1 that a bias of 1 must be expected to gain
-USUAL = np.linspace(-1.5, 2, 15)
+USUAL = np.linspace(-2.5, 2, 19)
 WIDE = np.linspace(-10, 12, 89)
 
 
@@ -29,8 +28,14 @@ class Outcomes(NamedTuple):
     earlier_lead: np.ndarray  # before the yes/no answers
 
 
-def best_bias(outcomes: Outcomes, aim: Aim | None, harm_price: float, deficit: float) -> float:
-    """Answered members were found through each other, so a new one scores lower, by `deficit`."""
+class Costs(NamedTuple):
+    harm_price: float  # in F1, of another class's recall
+    inertia: float  # in F1, of the squared bias
+    deficit: float  # answered members were found through each other, so a new one scores lower by this
+
+
+def best_bias(outcomes: Outcomes, aim: Aim | None, costs: Costs) -> float:
+    harm_price, inertia, deficit = costs
     lead, member, weight, rival, rival_share, earlier_lead = outcomes
     members, outsiders = weight * member, weight * (1 - member)
     biases = USUAL if aim is None else WIDE
@@ -45,7 +50,7 @@ def best_bias(outcomes: Outcomes, aim: Aim | None, harm_price: float, deficit: f
         taken = np.array([np.bincount(rival[near], row * rival_share[near], len(sizes)) for row in intruders])
         lost = (taken - np.bincount(rival, outsiders * rival_share * sigmoid(earlier_lead / BLUR))) / sizes
         f1 = 2 * found / (claimed + members.sum() + 1)
-        return float(biases[np.argmax(f1 - INERTIA * biases**2 - harm_price * lost.max(axis=1).clip(0))])
+        return float(biases[np.argmax(f1 - inertia * biases**2 - harm_price * lost.max(axis=1).clip(0))])
     if aim.metric == "recall":
         reached = found >= aim.value * members.sum()
         return float(biases[reached][0] if reached.any() else biases[-1])
