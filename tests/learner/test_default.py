@@ -62,6 +62,26 @@ def test_with_no_shift_it_starts_as_well_as_the_best_rival_and_right_answers_do_
         assert min(model.score(test, y_test) for model in taught(learner, y_pool, focus)) > start - 0.01
 
 
+def test_under_a_shift_a_handful_of_right_answers_does_no_harm():
+    (pool, y_pool), (test, y_test), moved = rare(1500, 0.3, 1), rare(3000, 0.3, 2), np.array([0, 0, 1, 2, 0, 0])
+    start = Learner(*rare(1500, 0.3, 0), pool + moved)
+    assert start.reliance().shift > 0.9
+    for row in start.query(6).indices:
+        learner = copy.deepcopy(start)
+        learner.teach([row], y_pool[[row]])
+        assert learner.model.score(test + moved, y_test) > start.model.score(test + moved, y_test) - 0.01
+
+
+def test_examples_of_a_new_class_alone_do_not_swallow_the_others():
+    rng = np.random.default_rng(0)
+    y = rng.integers(4, size=1500)
+    X_source, y_source, pool, y_pool, test, y_test = parts(4 * np.eye(8)[y] + rng.normal(size=(1500, 8)), y, 500)
+    learner = Learner(X_source[y_source < 3], y_source[y_source < 3], pool)
+    learner.add_class(3)
+    learner.teach(np.flatnonzero(y_pool == 3)[:30], [3] * 30)
+    assert learner.model.score(test, y_test) > 0.93
+
+
 def test_it_says_that_it_relies_on_trees_for_bands_even_if_another_column_drifts():
     X_source, y_source, pool, _, test, y_test = bands()
     learner = Learner(X_source, y_source, pool + (drift := np.array([0, 0, 0, 0, 2])))

@@ -37,6 +37,7 @@ class Configuration:
 
     # Fitting it
     prior_strength: float = 3.0  # of the amplitudes, in answers
+    few_answers: int = 25  # true classes, below which the prior amplitude shrinks
     handicap: float = 2.0  # in nats, of an amplitude that is larger than expected
     evidence_steps: int = 3
     inflation: float = 0.6  # of the evidence for an amplitude, times its square root

@@ -9,10 +9,12 @@ from shoreup.models.ensemble.configuration import Configuration
 from shoreup.models.ensemble.gaussian_process import ROBUST, TRUSTING, Inputs, Posterior, Prior, fit_posterior
 from shoreup.models.ensemble.thresholds import Costs, Outcomes, balancing_bias, best_bias
 from shoreup.models.protocols import LOG_FLOOR, Representation, TrainingSet
-from shoreup.numerics.rows import log_odds, log_softmax, sigmoid, soft_floor, softmax
+from shoreup.numerics.rows import log_odds, log_softmax, sigmoid, soft_floor, softmax, top, unit
 from shoreup.numerics.threads import thread_map
 
 THRESHOLD_ROWS = 3000
+ONE_SIDED_ANSWERS = 5
+MOST_COUNTEREXAMPLES = 200
 
 
 @dataclass(frozen=True)
@@ -68,8 +70,8 @@ class Corrected:
 
     @property
     def _focus_prior(self) -> Prior:
-        """After true classes, the experts have been weighed already."""
-        if self.overall is None:
+        """After enough true classes, the experts have been weighed already."""
+        if self.overall is None or len(self.overall.support) < self.config.few_answers:
             return self.prior
         return replace(self.overall.prior, weight_variances=self.prior.weight_variances * self.config.calm_variance)
 
@@ -120,9 +122,13 @@ def fit_correction(lesson: TrainingSet, prior: Prior, config: Configuration, n_k
     held_out = answered.widened(len(every)).log_proba.astype(float)
     if said.full.any():
         at, y = np.searchsorted(lesson.answers.rows, said.row[said.full]), np.cumsum(in_overall)[columns[said.full]] - 1
-        overall, logits = fit_posterior(prior, model.process(answered[at])[1], y, config)
+        # A handful of answers would move every class by chance, unless they are surprising enough to raise this again.
+        share = min(len(y) / config.few_answers, 1) ** 2
+        cautious = replace(prior, amplitudes=share * prior.amplitudes, weight_variances=share * prior.weight_variances)
+        rows, labels = _with_counterexamples(answered[at], y, lesson.sample, n_known)
+        overall, logits = fit_posterior(cautious, model.process(rows)[1], labels, config)
         model = replace(model, overall=overall)
-        held_out[np.ix_(at, in_overall)] = log_softmax(logits)
+        held_out[np.ix_(at, in_overall)] = log_softmax(logits[: len(y)])
 
     def fit_focus(column: int) -> tuple[Posterior, np.ndarray]:
         rows, member, _ = lesson.about(column)
@@ -134,6 +140,20 @@ def fit_correction(lesson: TrainingSet, prior: Prior, config: Configuration, n_k
     scores = {column: np.diff(logits)[:, 0] for column, (_, logits) in fits.items()}
     scores |= {c: log_odds(held_out, c)[lesson.positions(c)] for c in lesson.aims if c not in scores and shown[c]}
     return replace(corrected, decision_bias=_decision_bias(lesson, model, corrected, scores))
+
+
+def _with_counterexamples(
+    answered: Representation, y: np.ndarray, sample: Representation, n_known: int
+) -> tuple[Representation, np.ndarray]:
+    """True classes that are all one class would hand it everything. Unlike rows then keep their predicted classes."""
+    if len(y) < ONE_SIDED_ANSWERS or np.ptp(y):
+        return answered, y
+    predicted = sample.log_proba[:, :n_known].argmax(axis=1)
+    others = np.flatnonzero(predicted != y[0])
+    nearness = (unit(sample.features[others]) @ unit(answered.features[:MOST_COUNTEREXAMPLES]).T).max(axis=1)
+    far = np.sort(others[top(-nearness, 2 * len(others) // 3)])
+    far = far[:: 1 + len(far) // min(2 * len(y), MOST_COUNTEREXAMPLES)]
+    return Representation.join([answered, sample[far]]), np.append(y, predicted[far])
 
 
 def _decision_bias(
