@@ -3,9 +3,10 @@
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 from desk import expect, look, press, said
-from projects import answer, make_project, write_embeddings
+from projects import answer, make_project, write_csv, write_embeddings
 
 from shoreup import Project
 from shoreup.project import Reply
@@ -109,6 +110,7 @@ def test_a_phone_has_room_and_an_expired_link_is_explained(desk, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="pdftotext is not on PATH")
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)  # only it can be told to print
 def test_the_report_follows_dark_mode_and_prints_whole(desk, tmp_path):
     project = make_project(tmp_path)
     answer(project, project.query(30, "cat").questions)
@@ -123,3 +125,36 @@ def test_the_report_follows_dark_mode_and_prints_whole(desk, tmp_path):
     printed = "".join(text.decode().split())
     assert folded and all("".join(words.split()) in printed for words in folded)
     assert "+100Verdict" in printed
+
+
+def test_a_class_added_by_mistake_is_renamed(desk, tmp_path):
+    project = make_project(tmp_path)
+    project.add_class("fxo")
+    project.record([Reply(key := project.query(1).questions[0].key, "label", "fxo")])
+    page = desk.serve(project).open("classes")
+    page.get_by_role("button", name="Rename or remove").click()
+    page.get_by_label("New name").fill("fox")
+    press(page, "Enter")
+    expect(page.locator(".rows .who .name", has_text="fox")).to_be_visible()
+    assert said(project) == {key: "fox"}
+
+
+def test_a_wide_row_shows_its_id_and_the_columns_that_tell_its_class(desk, tmp_path):
+    noise = np.random.default_rng(0).normal(size=(90, 128)).round(2)
+    rows = [
+        {"id": f"r{n}", "label": "ab"[n % 2]} | {f"c{c}": cell for c, cell in enumerate(row)} | {"c120": 50 * (n % 2)}
+        for n, row in enumerate(noise)
+    ]
+    table = write_csv(tmp_path / "table.csv", rows)
+    project = Project.create(tmp_path / "project", table, table)
+    (question,) = project.query(1, "b").questions
+    page = desk.serve(project).open("answer")
+    expect(page.locator(".tile .id")).to_have_text(f"id {question.id}")
+    expect(page.locator(".tile dt")).to_have_count(6)
+    expect(page.locator(".tile dl > div", has_text="c120")).to_contain_text("usually 50")
+    first = project.audit(2, more=True).questions[0]
+    press(page, "4")
+    page.get_by_role("button", name="Answer 2 questions").click()
+    expect(page.locator(".stage .id")).to_have_text(f"id {first.id}")
+    expect(page.locator(".stage")).to_contain_text("c120")
+    assert not page.locator(".usual, .options kbd").count()

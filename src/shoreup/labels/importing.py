@@ -33,7 +33,7 @@ def import_file(
     origin = f"import {path.name}"
     with ledger.database.transaction(write=True):
         questions = ledger.questions(answer.key for answer in answers)
-        problems += [f"{a.place}: {problem}" for a in answers if (problem := _misfit(a, questions.get(a.key)))]
+        problems += [f"{a.place}: {problem}" for a in answers if (problem := _misfit(a, questions.get(a.key), classes))]
         offers = _offers(ledger, path, answers, questions, annotator and checked_name(annotator))
         merged = merge(ledger, offers, origin, overwrite, keep)
         if problems := problems or contradictions(merged.fresh) or ([] if answers else notes):
@@ -100,9 +100,11 @@ def _offers(
     return offers
 
 
-def _misfit(answer: exchange.SheetAnswer, question: Asked | None) -> str | None:
+def _misfit(answer: exchange.SheetAnswer, question: Asked | None, classes: Sequence[str]) -> str | None:
     if question is None:
         return f"this project never asked the question {answer.key!r:.40}. Check the project, or restore that cell."
+    if question.focus not in (None, exchange.NO_CLASS, *classes):
+        return f"the class {question.focus!r} has been renamed or removed since. Clear this row."
     if answer.answer not in ("yes", "no"):
         return None
     if question.focus is None:

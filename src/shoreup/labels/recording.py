@@ -39,4 +39,6 @@ def _checked(reply: Reply, question: Asked, classes: Classes) -> Reply:
         raise ShoreupError(f"A reply is yes, no, skip, withdraw, or label with a class, not {reply.kind!r:.40}.")
     if reply.kind in ("yes", "no") and question.focus is None:
         raise ShoreupError(f"The question about {question.id!r} asks for the true class, so {reply.kind} is no answer.")
+    if question.focus is not None and reply.kind != "withdraw" and classes.find(question.focus) is None:
+        raise ShoreupError(f"The class {question.focus!r} has been renamed or removed. Get new questions.")
     return reply if reply.label is None else reply._replace(label=str(classes.name(classes.index(reply.label))))

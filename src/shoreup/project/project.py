@@ -16,12 +16,11 @@ from shoreup.dataset.creation import Creation
 from shoreup.dataset.encoding import Progress, silent
 from shoreup.dataset.stored import CACHE, Dataset, Item
 from shoreup.errors import ShoreupError
-from shoreup.labels import by_item, importing, recording, rules, sheets
+from shoreup.labels import added_classes, by_item, importing, recording, rules, sheets
 from shoreup.labels.merging import Imported
 from shoreup.labels.questions import OpenBatch, Question, as_questions
 from shoreup.labels.status import Status, status
 from shoreup.learner.classes import Classes
-from shoreup.limits import MAX_NAME_CHARACTERS
 from shoreup.models import check_model
 from shoreup.readers import Columns
 from shoreup.report import Measurement, Report, audits, exporting, steps, wording
@@ -193,13 +192,18 @@ class Project:
 
     def add_class(self, name: str) -> None:
         """Add a class that turned up in the target. It is predicted once answers have shown it."""
-        if not 0 < len(name := name.strip()) <= MAX_NAME_CHARACTERS:
-            raise ShoreupError(f"A class's name has 1 to {MAX_NAME_CHARACTERS:,} characters, not {len(name):,}.")
         with self.database.transaction(write=True):
-            if name in Classes(classes := self.classes):
-                raise ShoreupError(f"{name!r} is a class already. Choose another name.")
-            Classes([*classes, name])
-            self.ledger.decide("class", name)
+            added_classes.add(self.ledger, self.classes, name)
+
+    def rename_class(self, name: str, new: str) -> int:
+        """Rename an added class, or merge it into another. Return how many answers went with it."""
+        with self.database.transaction(write=True):
+            return added_classes.rename(self.ledger, self.classes, self.find_class(name), new, self._audited_at())
+
+    def remove_class(self, name: str) -> int:
+        """Remove an added class. Return how many answers were withdrawn with it."""
+        with self.database.transaction(write=True):
+            return len(added_classes.remove(self.ledger, self.find_class(name), self._audited_at()))
 
     def find_class(self, typed: str) -> str:
         """The class that someone meant, whatever the letter case."""
@@ -231,7 +235,7 @@ class Project:
 
     def last_plan(self) -> asking.LastQuery | None:
         """How the last batch that a model picked was asked, so that the next can go on in the same way."""
-        return asking.last_query(self.ledger)
+        return asking.last_query(self.ledger, self.classes)
 
     def pending(self, purpose: Purpose = "train") -> list[Question]:
         """The open batch."""
@@ -423,6 +427,9 @@ class Project:
             relinking.relink_source(self.target, Path(source).expanduser())
         if encoder is not None:
             relinking.relink_encoder(self.target, Path(encoder).expanduser())
+
+    def _audited_at(self) -> list[int]:
+        return [audit.event for audit in stored.every(self.path)]
 
     def _find_focus(self, focus: str | Iterable[str] | None) -> list[str]:
         typed = [] if focus is None else [focus] if isinstance(focus, str | int) else list(focus)

@@ -132,16 +132,22 @@ class Ledger:
         return self._events(f"e.number IN ({last})", json.dumps(list(keys)))
 
     def decide(self, kind: str, name: str, value: Any = None) -> None:
-        """Record a decision about a class: that it exists ("class"), or what to aim for ("aim")."""
+        """Record a decision about a class: that it exists ("class"), its "aim", or its "removal"."""
         with self.database.transaction(write=True) as connection:
             sql = "INSERT INTO events (kind, label, value, origin) VALUES (?, ?, ?, 'user')"
             connection.execute(sql, (kind, name, json.dumps(value)))
 
     def decisions(self, kind: str, at: int | None = None) -> dict[str, Any]:
         """The latest value for each class, in the order in which the classes first came up."""
-        sql = "SELECT label, value FROM events WHERE question IS NULL AND kind = ? AND number <= ? ORDER BY number"
-        rows = self.database.rows(sql, (kind, _LATEST if at is None else at))
-        return {name: json.loads(value) for name, value in rows}
+        sql = """SELECT kind, label, value FROM events
+            WHERE question IS NULL AND kind IN (?, 'removal') AND number <= ? ORDER BY number"""
+        values: dict[str, Any] = {}
+        for decided, name, value in self.database.rows(sql, (kind, _LATEST if at is None else at)):
+            if decided == kind:
+                values[name] = json.loads(value)
+            else:
+                values.pop(name, None)
+        return values
 
     def _questions(self, where: str, *values: Any) -> list[Asked]:
         return list(map(Asked._make, self.database.rows(f"{_QUESTIONS} WHERE {where} ORDER BY q.rowid", values)))

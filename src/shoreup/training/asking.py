@@ -1,5 +1,6 @@
 """The open batch, and how it is topped up."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import compress
 
@@ -43,10 +44,11 @@ class LastQuery:
     ask: str  # "yes-no" or "label"
 
 
-def last_query(ledger: Ledger) -> LastQuery | None:
+def last_query(ledger: Ledger, classes: Collection[str]) -> LastQuery | None:
     if (number := ledger.last_picked()) is None:
         return None
-    focus = next(batch.focus for batch in ledger.batches() if batch.number == number)
+    asked = next(batch.focus for batch in ledger.batches() if batch.number == number)
+    focus = tuple(name for name in asked if name in classes)
     return LastQuery(focus, "yes-no" if any(question.focus for question in ledger.in_batch(number)) else "label")
 
 

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from flask import Blueprint, abort
 
 from shoreup.labels import agreement, recording
+from shoreup.labels.columns import TellingColumns
 from shoreup.labels.questions import as_questions, order_by_similarity
 from shoreup.labels.sharing import take_share
 from shoreup.project import Project, Question
@@ -25,8 +26,14 @@ _FIRST_GRID = 60  # questions at most, whose small images travel with the batch
 
 def api(project: Project, link: Link) -> Blueprint:
     routes = Blueprint("api", __name__)
-    for add in (_overview, _questions, _answers, _audits):
-        add(routes, project, link)
+    with project.database.transaction():
+        names = project.classes if project.target.settings.source_kind == "table" else []
+        columns = TellingColumns({name: project.examples(name) for name in names})
+    _overview(routes, project, link)
+    _classes(routes, project, columns)
+    _questions(routes, project, link, columns)
+    _answers(routes, project, link)
+    _audits(routes, project, link, columns)
     _exports(routes, project)
     return routes
 
@@ -42,6 +49,7 @@ def _overview(routes: Blueprint, project: Project, link: Link) -> None:
             "annotator": link.name(),
             "renamable": link.annotator is None,
             "classes": project.classes,
+            "added": project.classes[len(settings.classes) :],
             "pictured": len(settings.classes) if settings.source_kind == "images" else 0,
             "parts": len(project.target.parts),
             "plan": None if plan is None else asdict(plan),
@@ -52,6 +60,8 @@ def _overview(routes: Blueprint, project: Project, link: Link) -> None:
         advice = [{"name": one.name, "more": one.more, "reason": one.reason} for one in project.advice()]
         return asdict(project.status()) | {"advice": advice}
 
+
+def _classes(routes: Blueprint, project: Project, columns: TellingColumns) -> None:
     @routes.get("/classes")
     def diagnose() -> Json:
         rows, target = project.diagnose(), project.target
@@ -64,18 +74,28 @@ def _overview(routes: Blueprint, project: Project, link: Link) -> None:
         project.add_class(field(body(), "name", str))
         return {"classes": project.classes}
 
+    @routes.post("/classes/rename")
+    def rename_class() -> Json:
+        return {"answers": project.rename_class(field(body(), "name", str), field(body(), "new", str))}
+
+    @routes.post("/classes/remove")
+    def remove_class() -> Json:
+        return {"answers": project.remove_class(field(body(), "name", str))}
+
     @routes.get("/examples/<int:column>")
     def examples(column: int) -> Json:
         if column >= len(classes := project.classes):
             abort(404, "The project has no such class.")
+        if usual := columns.of(classes[column]):
+            return {"examples": [shapes.content("table", usual, "")], "usual": True}
         kind, found = project.target.settings.source_kind or "", enumerate(project.examples(classes[column]))
         return {"examples": [shapes.content(kind, shown, f"example/{column}/{n}") for n, shown in found if shown]}
 
 
-def _questions(routes: Blueprint, project: Project, link: Link) -> None:
+def _questions(routes: Blueprint, project: Project, link: Link, columns: TellingColumns) -> None:
     def share(notes: list[str]) -> Json:
         asked = take_share(project.ledger, link.name()) + agreement.open_for(project.ledger, link.name())
-        return _batch(project, order_by_similarity(project.target, as_questions(project.target, asked)), notes)
+        return _batch(project, columns, order_by_similarity(project.target, as_questions(project.target, asked)), notes)
 
     @routes.get("/batch")
     def open_batch() -> Json:
@@ -92,7 +112,7 @@ def _questions(routes: Blueprint, project: Project, link: Link) -> None:
 
     @routes.post("/questions")
     def look_up() -> Json:
-        return {"questions": list(map(shapes.question, project.questions(listed(body(), "keys", str))))}
+        return {"questions": [shapes.card(one, columns) for one in project.questions(listed(body(), "keys", str))]}
 
     @routes.get("/questions/<key>")
     def in_full(key: str) -> Json:
@@ -132,7 +152,7 @@ def _answers(routes: Blueprint, project: Project, link: Link) -> None:
         return {"annotators": [one._asdict() for one in agreement.agreements(project.ledger)]}
 
 
-def _audits(routes: Blueprint, project: Project, link: Link) -> None:
+def _audits(routes: Blueprint, project: Project, link: Link, columns: TellingColumns) -> None:
     @routes.get("/audit")
     def standing() -> Json:
         verdicts = project.verdicts()
@@ -146,7 +166,7 @@ def _audits(routes: Blueprint, project: Project, link: Link) -> None:
     @routes.get("/audit/share")
     def audit_share() -> Json:
         questions = as_questions(project.target, take_share(project.ledger, link.name(), "audit"))
-        return _batch(project, questions, []) | {"later": project.status().audit_pending - len(questions)}
+        return _batch(project, columns, questions, []) | {"later": project.status().audit_pending - len(questions)}
 
     @routes.get("/audit/decided")
     def decided() -> Json:
@@ -157,7 +177,7 @@ def _audits(routes: Blueprint, project: Project, link: Link) -> None:
         asked = body()
         added, pool, more = (None if asked.get(k) is None else field(asked, k, bool) for k in ("added", "pool", "more"))
         batch = project.audit(field(asked, "n", int), added=added, pool=pool, more=bool(more))
-        return _batch(project, batch.questions, batch.notes)  # the order is part of the audit's design
+        return _batch(project, columns, batch.questions, batch.notes)  # the order is part of the audit's design
 
 
 def _exports(routes: Blueprint, project: Project) -> None:
@@ -179,10 +199,10 @@ def _exports(routes: Blueprint, project: Project) -> None:
         return {"version": str(version), "predict": quoted("shoreup", *words)}
 
 
-def _batch(project: Project, questions: list[Question], notes: list[str]) -> Json:
+def _batch(project: Project, columns: TellingColumns, questions: list[Question], notes: list[str]) -> Json:
     naming = list(filter(suggestions.suits, questions))
     likely = suggestions.likely_classes(project.learner(), naming) if naming else {}
-    shown = [shapes.question(q) for q in questions]
+    shown = [shapes.card(q, columns) for q in questions]
     for shape in shown:
         if shape["key"] in likely:
             shape["likely"] = likely[shape["key"]]

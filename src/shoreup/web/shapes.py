@@ -4,6 +4,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from shoreup.labels.columns import TellingColumns
 from shoreup.learner import Diagnosis
 from shoreup.project import Event, Item, Question
 from shoreup.report import Measurement, wording
@@ -13,6 +14,7 @@ from shoreup.shell import quoted
 Json = dict[str, Any]
 
 _CARD_CHARACTERS = 3_000
+_FEW_CELLS = 20  # so many are all shown, where the question is about no one class
 _CARD_CELLS = 60
 _CELL_CHARACTERS = 300
 
@@ -31,8 +33,23 @@ def content(kind: str, shown: dict[str, str], image: str, whole: bool = False) -
 
 
 def item(item: Item, image: str, whole: bool = False) -> Json:
-    """An item that has nothing to show goes by its id."""
-    return content(item.kind, item.shown, image, whole) if item.shown else {"id": item.id}
+    """An item that has nothing to show goes by its id. A table's row has it too, so that it can be looked up."""
+    shown = content(item.kind, item.shown, image, whole) if item.shown else {}
+    return shown | ({"id": item.id} if item.kind == "table" or not shown else {})
+
+
+def card(asked: Question, columns: TellingColumns) -> Json:
+    """A question for a page of several. Of a table's row it has the columns that matter, in the table's order."""
+    shape, cells = question(asked), asked.item.shown
+    if asked.item.kind != "table":
+        return shape
+    usual = columns.of(asked.focus) if asked.focus else {}
+    wanted = usual or (columns.of_all(_CARD_CELLS) if len(cells) > _FEW_CELLS else [])
+    if chosen := {name: cell for name, cell in cells.items() if name in wanted}:
+        shape["item"] |= content("table", chosen, "")
+        shape["item"]["cut"] |= len(chosen) < len(cells)
+        shape["item"]["usual"] = [usual[name][:_CELL_CHARACTERS] for name in chosen] if usual else None
+    return shape
 
 
 def question(question: Question, whole: bool = False) -> Json:

@@ -11,10 +11,11 @@ export function showItem(item, { large = false, lazy = false } = {}) {
   const ready = { "data-state": "ready" };
   const more = item.cut && h("p.soft", "… Look closer to read the rest.");
   if (item.cells) {
-    const cells = item.cells.map(([name, cell]) =>
-      h("div", h("dt", { dir: "auto" }, name), h("dd", { dir: "auto" }, cell)),
-    );
-    return h("div.item.cells", ready, h("dl", cells), more);
+    const cells = item.cells.map(([name, cell], index) => {
+      const usual = item.usual && h("dd.usual", "usually ", h("bdi", item.usual[index]));
+      return h("div", h("dt", { dir: "auto" }, name), h("dd", { dir: "auto" }, cell), usual);
+    });
+    return h("div.item.cells", ready, item.id && h("p.id", h("small", "id "), h("bdi", item.id)), h("dl", cells), more);
   }
   if ("text" in item) return h("div.item.text", ready, h("p", { dir: "auto" }, item.text), more);
   return h("div.item.bare", ready, h("small", "id"), h("bdi", item.id));
@@ -46,10 +47,10 @@ export function wording({ kind, label }, focus) {
 /** A panel of a class's source items. It stays empty if the project has none to show. */
 export function showExamples(name) {
   const panel = h("section.examples");
-  examplesOf(name).then((items) => {
+  examplesOf(name).then(({ examples: items, usual }) => {
     if (!items.length) return;
     const shown = items.slice(0, items[0].image ? 9 : 3).map((item) => showItem(item));
-    fill(panel, h("h2", named(name), " in the source"), h(items[0].image ? "div.mosaic" : "div.stack", shown));
+    fill(panel, h("h2", usual && "Usual for ", named(name), " in the source"), h(items[0].image ? "div.mosaic" : "div.stack", shown));
   }, console.error);
   return panel;
 }

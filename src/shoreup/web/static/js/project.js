@@ -16,11 +16,11 @@ export async function addClass(name) {
 
 const examples = new Map();
 
-/** Source items of a class. */
+/** { examples, usual }: source items of a class, or of a table one row of its usual values. */
 export async function examplesOf(name) {
   const column = project.classes.indexOf(name);
-  if (column < 0) return [];
-  if (!examples.has(name)) examples.set(name, (await get(`examples/${column}`)).examples);
+  if (column < 0) return { examples: [] };
+  if (!examples.has(name)) examples.set(name, await get(`examples/${column}`));
   return examples.get(name);
 }
 
@@ -34,7 +34,8 @@ export const chosenPlan = () => JSON.parse(sessionStorage.getItem(`plan ${projec
 
 /** { focus, ask, n }: this tab's choice, or else that of the project's last batch, or else null. */
 export function currentPlan() {
-  return chosenPlan() ?? (project.plan && { ...project.plan, n: 30 });
+  const plan = chosenPlan() ?? (project.plan && { ...project.plan, n: 30 });
+  return plan && { ...plan, focus: plan.focus.filter((name) => project.classes.includes(name)) };
 }
 
 export function choosePlan(plan) {

@@ -7,6 +7,7 @@ import { showItem } from "../items.js";
 import { fold } from "../picker.js";
 import { adviceChip, stat } from "../progress.js";
 import { choosePlan, chosenPlan, currentPlan, emblemOf, project, refreshProject } from "../project.js";
+import { changeClass } from "../renaming.js";
 import { marks, showState } from "../saving.js";
 
 const SUGGESTED = 3;
@@ -60,7 +61,7 @@ export async function classesView(view) {
       h(
         "div.who",
         image && showItem({ image }, { lazy: true }),
-        h("div", named(name), h("small", `${percent(share, 1)} of predictions`)),
+        h("div", named(name), h("small", `${percent(share, 1)} of predictions`), project.added.includes(name) && button(".change", "Rename or remove", null, (event) => change(event, name))),
       ),
       seen
         ? h("div.score", h("b", percent(f1)), meter(f1), h("small", `rank ${rank}`))
@@ -77,6 +78,11 @@ export async function classesView(view) {
         tally && h("small", `${tally.yes} yes · ${tally.no} no`),
       ),
     );
+  }
+
+  async function change(event, name) {
+    event.stopPropagation();
+    if (await changeClass(name)) await refreshProject().then(() => classesView(view));
   }
 
   function draw() {
