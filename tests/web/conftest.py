@@ -7,15 +7,27 @@ from projects import write_images
 
 from shoreup import Project
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+PROGRAMS = {
+    "chromium": shutil.which("chromium") or shutil.which("chromium-browser"),
+    "firefox": shutil.which("firefox-esr") or shutil.which("firefox"),
+}
+LAUNCH = {"chromium": {"args": ["--disable-gpu", "--disable-quic"]}, "firefox": {"channel": "moz-firefox"}}
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (playwright and CHROMIUM):
-        pytest.skip("It needs playwright, and Chromium on PATH")
+@pytest.fixture(scope="module", params=PROGRAMS)
+def browser(request):
+    if not (playwright and PROGRAMS[name := request.param]):
+        pytest.skip(f"It needs playwright, and {request.param} on PATH")
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
+        try:
+            browser = getattr(driver, name).launch(executable_path=PROGRAMS[name], **LAUNCH[name])
+            browser.new_context().close()
+        except playwright.Error as error:
+            if name == "chromium":
+                raise
+            pytest.skip(f"This playwright cannot drive this Firefox; .ci/run names one that can. {error}")
+        yield browser
+        browser.close()
 
 
 @pytest.fixture

@@ -99,7 +99,7 @@ def test_two_links_and_their_disagreement_in_review(desk, project):
     expect(one.locator(".tile")).to_have_count(30)
     two = desk.open("answer")
     two.set_viewport_size({"width": 1600, "height": 1000})
-    expect(two.locator("#annotator")).to_have_text(TWO)
+    expect(two.locator("#annotator")).to_have_text(f"as {TWO}")
     look(two, 32)
     assert set(on_screen(one)).isdisjoint(on_screen(two))
     item = project.questions(keys[:1])[0].id
@@ -121,7 +121,7 @@ def test_a_name_typed_in_the_page_goes_with_the_answers(desk, project):
     page.locator("#annotator button").click()
     page.get_by_label("Your name").fill("<b>مراجع 1</b>")
     press(page, "Enter")
-    expect(page.locator("#annotator")).to_have_text("<b>مراجع 1</b>")
+    expect(page.locator("#annotator")).to_have_text("as <b>مراجع 1</b>")
     project.query(2, "cat")
     page = desk.open("answer")
     look(page, 2)

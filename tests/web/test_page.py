@@ -122,7 +122,15 @@ def test_a_failed_save_is_shown_and_neither_doubled_nor_lost(desk, tmp_path):
     project = make_project(tmp_path)
     project.query(4, "cat")
     page = desk.serve(project).open("answer")
-    page.route("**/api/answers", lambda route: (route.fetch(), route.abort()), times=1)  # saved, but unacknowledged
+    page.evaluate("""() => {  // the next save arrives, and its acknowledgement does not
+        const send = fetch;
+        window.fetch = async (address, options) => {
+            const response = await send(address, options);
+            if (address !== "api/answers") return response;
+            window.fetch = send;
+            throw new TypeError("connection lost");
+        };
+    }""")
     look(page, 4)
     press(page, "y", "Enter")
     expect(page.locator("dialog.failure")).to_contain_text("4 answers not saved")

@@ -181,7 +181,7 @@ def _audits(routes: Blueprint, project: Project, link: Link, columns: TellingCol
 
 
 def _exports(routes: Blueprint, project: Project) -> None:
-    out = project.path.with_name(f"{project.path.name}-model")  # a request never names a path
+    out = shapes.model_folder(project.path)
 
     @routes.get("/export")
     def describe_export() -> Json:

@@ -104,8 +104,14 @@ def audit(measurement: Measurement) -> Json:
     return models | {"number": measurement.number, "items": wording.frame(measurement), "verdict": measurement.verdict}
 
 
+def model_folder(folder: Path) -> Path:
+    """Where the page exports to. A request never names a path."""
+    return folder.with_name(f"{folder.name}-model")
+
+
 def next_step(step: NextStep, folder: Path) -> Json:
     """With the command as it must be typed, and the number of questions if it names one."""
     verb, _, *rest = step.command
+    rest = ["--out", str(model_folder(folder))] if step.kind == "export" else rest
     n = int(rest[1]) if rest[:1] == ["-n"] and step.kind == "answer" else None
     return {"kind": step.kind, "purpose": step.purpose, "command": quoted("shoreup", verb, folder, *rest), "n": n}

@@ -5,7 +5,7 @@ import { button, fill, h, modal } from "./dom.js";
 import { project } from "./project.js";
 
 export function showAnnotator(onChange) {
-  const name = h("bdi", project.annotator);
+  const name = h("span", "as ", h("bdi", project.annotator));
   const change = { title: "Answers are stored with this name. Click to change it.", onclick: () => askName(onChange) };
   fill(document.getElementById("annotator"), project.renamable ? h("button.quiet", change, name) : name);
 }

@@ -7,6 +7,7 @@ export function cursorOver(container) {
 
   function moveTo(index) {
     const cell = cells()[index];
+    if (cell) at = index; // a window without the focus may send no focus events
     cell?.focus({ preventScroll: true });
     cell?.scrollIntoView({ block: "nearest" });
   }

@@ -23,6 +23,7 @@ export function namingPage([question], { submit, undo }) {
 
   const { element, input, type, onkeydown, quickKeys } = classPicker({
     question,
+    quick: true,
     onPick,
     onHighlight: (name) => fill(aside, name !== null && showExamples(name)),
   });

@@ -39,10 +39,13 @@ function freeDigits() {
   return [..."123456789"].filter((digit) => !taken.includes(digit));
 }
 
-/** Nothing is highlighted until the person types or moves, unless the question comes with likely classes. */
-export function classPicker({ question: { purpose, likely = [] }, onPick, onHighlight = () => {} }) {
-  const quickKeys = likely.length ? freeDigits() : [];
-  const allShort = project.classes.every((name) => /^\d$/.test(name)); // then a digit is a whole name
+/**
+ * Nothing is highlighted until the person types or moves, unless the question comes with likely classes.
+ * With `quick`, one digit may give a class. Over a grid it may not, since an Enter after it would save the grid.
+ */
+export function classPicker({ question: { purpose, likely = [] }, quick = false, onPick, onHighlight = () => {} }) {
+  const quickKeys = quick && likely.length ? freeDigits() : [];
+  const allShort = quick && project.classes.every((name) => /^\d$/.test(name)); // then a digit is a whole name
   const keyFor = ({ name, isNew }, index) => {
     if (isNew || /\d$/.test(input.value)) return null;
     return allShort ? !input.value && name !== NO_CLASS && name : quickKeys[index];
@@ -107,8 +110,8 @@ export function classPicker({ question: { purpose, likely = [] }, onPick, onHigh
 
   function onkeydown(event) {
     if (event.isComposing) return;
-    const quick = isTyping(event) ? options.findIndex((option, index) => keyFor(option, index) === keyOf(event)) : -1;
-    if (quick >= 0) event.repeat || pick(options[quick]);
+    const keyed = isTyping(event) ? options.findIndex((option, index) => keyFor(option, index) === keyOf(event)) : -1;
+    if (keyed >= 0) event.repeat || pick(options[keyed]);
     else if (event.key === "ArrowDown") highlight(Math.min(at + 1, options.length - 1));
     else if (event.key === "ArrowUp") highlight(Math.max(at - 1, -1));
     else if (event.key !== "Enter") return;
