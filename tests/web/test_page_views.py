@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 from desk import expect, look, press, said
-from projects import answer, make_project, write_csv, write_embeddings
+from projects import answer, blobs, make_project, write_csv, write_embeddings
 
 from shoreup import Project
 from shoreup.project import Reply
@@ -114,7 +114,7 @@ def test_a_phone_has_room_and_an_expired_link_is_explained(desk, tmp_path):
 def test_the_report_follows_dark_mode_and_prints_whole(desk, tmp_path):
     project = make_project(tmp_path)
     answer(project, project.query(30, "cat").questions)
-    answer(project, project.audit(30).questions)
+    answer(project, project.audit(30, pool=False).questions)  # single classes get verdicts only for new items
     page = desk.context.new_page()
     page.set_content(project.report().html())
     page.emulate_media(color_scheme="dark")
@@ -158,3 +158,18 @@ def test_a_wide_row_shows_its_id_and_the_columns_that_tell_its_class(desk, tmp_p
     expect(page.locator(".stage .id")).to_have_text(f"id {first.id}")
     expect(page.locator(".stage")).to_contain_text("c120")
     assert not page.locator(".usual, .options kbd").count()
+
+
+def test_added_items_get_an_audit_of_their_own(desk, tmp_path):
+    project = make_project(tmp_path)
+    X, y = blobs(90, 3, 0.6)
+    np.savez(tmp_path / "more.npz", X=X, id=[f"new{row}:{name}" for row, name in enumerate(y)])
+    project.add(tmp_path / "more.npz", reserve=0.5)
+    answer(project, project.query(12, "cat").questions)
+    answer(project, project.audit(200, more=True).questions)
+    page = desk.serve(project).open("audit")
+    expect(page.locator(".models")).to_be_visible()
+    assert not page.get_by_role("button", name="Draw more questions").count()  # every item has its answer
+    page.get_by_role("button", name="Audit the items added last").click()
+    expect(page.locator("table").last.locator("tbody tr")).to_have_count(2)
+    assert [audit.added for audit in project.audits()] == [False, True]

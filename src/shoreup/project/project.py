@@ -255,9 +255,9 @@ class Project:
 
     # Answers
 
-    def record(self, replies: Iterable[Reply], origin: str = "python") -> int:
+    def record(self, replies: Iterable[Reply], origin: str = "python", *, source: str | None = None) -> int:
         """Record all the replies or none, and return the last event's number. See `Reply.seen` for `Conflict`."""
-        return recording.record(self.ledger, self.classes, list(replies), origin)
+        return recording.record(self.ledger, self.classes, list(replies), origin, source)
 
     def import_answers(
         self,

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from flask import Blueprint, abort
 
-from shoreup.labels import agreement, recording
+from shoreup.labels import agreement
 from shoreup.labels.columns import TellingColumns
 from shoreup.labels.questions import as_questions, order_by_similarity
 from shoreup.labels.sharing import take_share
@@ -130,7 +130,7 @@ def _answers(routes: Blueprint, project: Project, link: Link) -> None:
         sent = body()
         replies = [reply(one)._replace(annotator=link.name()) for one in listed(sent, "replies", dict)]
         tab = f"tab {field(sent, 'tab', str):.40}" if "tab" in sent else None
-        event = recording.record(project.ledger, project.classes, replies, "web", tab)
+        event = project.record(replies, "web", source=tab)
         latest = project.ledger.latest(one.key for one in replies)
         return {"event": event, "own": {one.key: one.number for one in latest if tab and one.source == tab}}
 
