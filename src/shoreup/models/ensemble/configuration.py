@@ -26,8 +26,9 @@ class Configuration:
     table_amplitude: float = 8.0  # times the source's odds of explained to unexplained entropy
     embedding_amplitude: float = 30.0
     most_amplitude: float = 150.0
-    calm_amplitude: float = 0.02  # the factor on the amplitude when there is no shift
-    unknown_shift: float = 0.3  # stands in for the shift when there is no source to compare with
+    calm_amplitude: float = 0.006  # the least factor on the amplitude, when there is no shift
+    calm_rows: float = 3.0  # that factor is this over the source's rows to a class
+    unknown_shift: float = 0.45  # stands in for the shift when there is no source to compare with
     offset_share: float = 0.12  # of the amplitude, for a constant
     noise_share: float = 0.04  # for what is peculiar to one row
     kernel_sharpness: float = 0.6
@@ -48,7 +49,8 @@ class Configuration:
     # Deciding
     largest_bias: float = 12.0  # a small class wins up to the square root of this sooner than the largest
     member_deficit: float = 0.7  # how much lower than an answered member a new one scores
-    inertia: float = 0.005  # the F1 that a focus class's bias of 1 must be expected to gain
+    inertia: float = 0.002  # the F1 that a focus class's bias of 1 must be expected to gain
+    inertia_answers: int = 120  # below which that grows
     harm_price: float = 6.0  # points of a focus class's F1 that one point of another class's recall is worth
     second_opinion: float = 0.75  # the experts' weight beside the user's model, in its diagnosis
 

@@ -189,8 +189,9 @@ def _decision_bias(
             np.exp(rival_log_share),
             earlier[both, column] - earlier[both, rival],
         )
-        # A fit that only averages over its answers has moved little, and its threshold should not move much either.
+        # A threshold should move little after few answers, or after a fit that only averages over them.
         moved = model.process(sample[:1], column)[0].interpolation
-        costs = Costs(moved**2 * harm_price, config.inertia / (moved + 0.2), moved * config.member_deficit)
+        inertia = config.inertia / (moved + 0.2) * (1 + (config.inertia_answers / (len(at) + 1)) ** 2)
+        costs = Costs(moved**2 * harm_price, inertia, moved * config.member_deficit)
         tuned[column] += best_bias(outcomes, lesson.aims.get(column), costs)
     return tuned

@@ -82,12 +82,14 @@ def _prior(
         unexplained, shift = entropy[0] / max(entropy[1], 1e-6), config.unknown_shift
     usual = config.embedding_amplitude if all(view.table is None for view in views) else config.table_amplitude
     amplitude = np.clip(usual * (1 - unexplained) / max(unexplained, 1e-6), usual / 4, config.most_amplitude)
-    amplitude *= np.clip(FEW_ROWS / 2 / (rows_to_a_class or np.inf), config.calm_amplitude, 1) ** (1 - shift)
+    amplitude *= np.clip(config.calm_rows / (rows_to_a_class or np.inf), config.calm_amplitude, 1) ** (1 - shift)
 
     kernels = _kernels(views, encodings, config.kernel_sharpness)
     shares = np.append(np.full(len(kernels), (1 - config.offset_share) / len(kernels)), config.offset_share)
     variances = np.array([config.trust_variance] + [config.weight_variance] * n_experts)
     variances *= config.calm_variance ** (1 - shift)
     if given is not None and n_experts:
-        variances[1] = 1  # the pool may well take the place of the user's model
+        variances[1] = config.weight_variance ** (
+            1 - shift
+        )  # under a shift, the pool may well take the place of the user's model
     return Prior((*kernels, Kernel("offset", "constant")), amplitude * shares, config.noise_share, variances)
