@@ -1,0 +1,37 @@
+"""Projects and models of format 2 open whole, and give the models that they gave. The archive holds made-up data."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from projects import answer
+
+import shoreup
+
+pytestmark = pytest.mark.parametrize("name", ["table", "images"])
+
+
+@pytest.fixture
+def then(name, tmp_path, monkeypatch):
+    shutil.unpack_archive(Path(__file__).parents[1] / "fixtures" / "format-2.zip", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    return json.loads(Path("expected.json").read_text())[name]
+
+
+def test_a_stored_model_predicts_as_it_did(name, then):
+    shutil.rmtree(name)
+    predicted = shoreup.load(f"{name}-model").predict_files(then["new"])
+    np.testing.assert_allclose(predicted.proba, then["proba"], atol=2e-3)
+    assert predicted.labels.tolist() == then["labels"]
+
+
+def test_a_stored_project_has_all_it_had_and_fits_the_same_model(name, then):
+    project = shoreup.Project(name)
+    assert [[event.id, event.kind] for event in project.answers()] == then["answers"]
+    assert [question.key for question in project.pending()] == then["pending"]
+    assert len(project.answers("audit")) == then["audit_answers"]
+    np.testing.assert_allclose(project.model.predict_files(then["new"]).proba, then["proba"], atol=0.03)
+    answer(project, project.pending())
+    assert len(project.answers()) == len(then["answers"]) + 3
