@@ -82,7 +82,7 @@ def fit_boosting(X: np.ndarray, y: np.ndarray, stop: int | tuple[np.ndarray, np.
     each = n_classes if n_classes > 2 else 1
     options = {"objective": "multiclass" if each > 1 else "binary", "num_class": each, "lambda_l2": 1.0}
     options |= {"num_leaves": 15 if len(y) < 20_000 else 63, "min_data_in_leaf": 10, "max_bin": 127, "seed": seed}
-    options |= {"feature_fraction": min(0.7, 50 / X.shape[1]) if X.shape[1] > 8 else 1.0, "feature_pre_filter": False}
+    options |= {"feature_fraction": min(0.7, 200 / X.shape[1]) if X.shape[1] > 8 else 1.0, "feature_pre_filter": False}
     options |= {"num_threads": 1, "force_col_wise": True, "verbosity": -1}
     data = lightgbm.Dataset(X, y)
     if isinstance(stop, int):

@@ -106,7 +106,7 @@ class ViewFit:
     def _expert(self, kind: str, fold: slice) -> Expert:
         """Fitted without the rows of a fold, on a bounded number of the others that has every class."""
         X, y = self._plain[0], self._y
-        most = BOOSTED_VALUES // (min(X.shape[1], 100) * self._n_classes) if kind == "boosting" else PLAIN_ROWS
+        most = BOOSTED_VALUES // (min(X.shape[1], 200) * self._n_classes) if kind == "boosting" else PLAIN_ROWS
         rows = np.delete(np.arange(len(y)), fold)
         rows = np.union1d(rows[:most], rows[np.unique(y[rows], return_index=True)[1]])
         if kind == "linear":
