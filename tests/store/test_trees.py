@@ -35,7 +35,7 @@ def test_dataclasses_and_arrays_come_back(tmp_path, mapped):
     first, _, number, names = load_tree(tmp_path / "t", "thing", mapped)
     np.testing.assert_array_equal(first.features, view.features, strict=True)
     assert (first.log_proba.shape, number, names.tolist()) == ((0, 4), 0.5, ["é"])
-    assert len(list(tmp_path.rglob("*.npy"))) == 3
+    assert len(list(tmp_path.rglob("*.npy"))) == 5
 
 
 def edit(folder, change):
