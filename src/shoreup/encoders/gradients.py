@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from shoreup.encoders.base import Encoder
+from shoreup.encoders.pixels import encode_grey
 from shoreup.readers import Items
-from shoreup.readers.images import UnreadableImage, open_image
 
 
 @dataclass(frozen=True)
@@ -21,18 +21,7 @@ class Gradients(Encoder):
     orientations: int = 9
 
     def _encode(self, items: Items) -> tuple[np.ndarray, dict[int, str]]:
-        from PIL.Image import Resampling
-
-        vectors = np.zeros((len(items), self.cells**2 * self.orientations), np.float32)
-        reasons = {}
-        for row, image in enumerate(items.content):
-            try:
-                grey = open_image(image, at_least=4 * self.side).convert("L")
-            except UnreadableImage as error:
-                reasons[row] = error.reason
-            else:
-                vectors[row] = self._histogram(np.asarray(grey.resize((self.side,) * 2, Resampling.BILINEAR), float))
-        return vectors, reasons
+        return encode_grey(items, self.side, self.cells**2 * self.orientations, self._histogram)
 
     def _histogram(self, grey: np.ndarray) -> np.ndarray:
         """A pixel's magnitude is shared between the two nearest orientations."""

@@ -1,5 +1,6 @@
 """Small grey images as their pixels. It needs no torch, and suits digits and the like."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,15 +18,22 @@ class Pixels(Encoder):
     side: int = 16
 
     def _encode(self, items: Items) -> tuple[np.ndarray, dict[int, str]]:
-        from PIL.Image import Resampling
+        return encode_grey(items, self.side, self.side**2, lambda grey: grey.ravel() / 255)
 
-        vectors = np.zeros((len(items), self.side**2), np.float32)
-        reasons = {}
-        for row, path in enumerate(items.content):
-            try:
-                grey = open_image(path, at_least=4 * self.side).convert("L")
-            except UnreadableImage as error:
-                reasons[row] = error.reason
-            else:
-                vectors[row] = np.asarray(grey.resize((self.side, self.side), Resampling.BILINEAR)).ravel() / 255
-        return vectors, reasons
+
+def encode_grey(
+    items: Items, side: int, width: int, describe: Callable[[np.ndarray], np.ndarray]
+) -> tuple[np.ndarray, dict[int, str]]:
+    """`describe` makes `width` numbers of each image's grey square. An unreadable image gets zeros and a reason."""
+    from PIL.Image import Resampling
+
+    vectors = np.zeros((len(items), width), np.float32)
+    reasons = {}
+    for row, image in enumerate(items.content):
+        try:
+            grey = open_image(image, at_least=4 * side).convert("L")
+        except UnreadableImage as error:
+            reasons[row] = error.reason
+        else:
+            vectors[row] = describe(np.asarray(grey.resize((side, side), Resampling.BILINEAR), float))
+    return vectors, reasons
