@@ -42,7 +42,7 @@ def diagnose(
     classes: Classes, lesson: TrainingSet, model: Correction, neighbours: np.ndarray, distrust: float
 ) -> list[Diagnosis]:
     logits = model.logits(lesson.sample)
-    beliefs = model.beliefs(lesson.sample) if hasattr(model, "beliefs") else logits
+    beliefs = model.beliefs(lesson.sample, logits) if hasattr(model, "beliefs") else logits
     n_rows, n_columns = logits.shape
     predicted = csr_array(
         (np.ones(n_rows), ((logits + model.decision_bias).argmax(axis=1), np.arange(n_rows))), shape=(n_columns, n_rows)

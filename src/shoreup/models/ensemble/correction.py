@@ -42,9 +42,8 @@ class Corrected:
         logits[:, columns] = np.where(self.shown[columns], -np.logaddexp(0, -scores), 2 * LOG_FLOOR)
         return logits
 
-    def beliefs(self, rows: Representation) -> np.ndarray:
-        """The logits to judge this model by. Until true classes weigh them, the experts may doubt the user's model."""
-        logits = self.logits(rows)
+    def beliefs(self, rows: Representation, logits: np.ndarray) -> np.ndarray:
+        """What to judge its `logits` by. Until true classes weigh them, the experts may doubt the user's model."""
         if not self.given or self.overall is not None or not rows.experts.shape[1]:
             return logits
         proba, others = softmax(logits), np.setdiff1d(np.arange(self.n_known), list(self.focus))
