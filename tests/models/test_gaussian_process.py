@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from sklearn.gaussian_process.kernels import Matern
 
-from shoreup.models.ensemble import gaussian_process
+from shoreup.models.ensemble import inference
 from shoreup.models.ensemble.configuration import Configuration
-from shoreup.models.ensemble.gaussian_process import ROBUST, TRUSTING, Inputs, Prior, fit_posterior
+from shoreup.models.ensemble.gaussian_process import ROBUST, TRUSTING, Inputs, Prior
+from shoreup.models.ensemble.inference import fit_posterior
 from shoreup.models.ensemble.kernels import Kernel
 from shoreup.models.protocols import Representation
 from shoreup.numerics.rows import unit
@@ -74,7 +75,7 @@ def test_fitting_the_hardest_of_many_answers_is_close_to_fitting_all(monkeypatch
         return len(posterior.support), posterior.logits(inputs.take(slice(1000, None))).argmax(axis=1)
 
     every, exact = predicted()
-    monkeypatch.setattr(gaussian_process, "MOST_ROWS", 450)
+    monkeypatch.setattr(inference, "MOST_ROWS", 450)
     few, bounded = predicted()
     assert (few, every) == (450, 1000)
     assert np.mean(bounded == exact) > 0.97

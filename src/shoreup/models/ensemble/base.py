@@ -7,9 +7,10 @@ import numpy as np
 
 from shoreup.errors import ShoreupError
 from shoreup.models.ensemble.configuration import Configuration
-from shoreup.models.ensemble.correction import Corrected, fit_correction
+from shoreup.models.ensemble.correction import Corrected
 from shoreup.models.ensemble.experts import Encoding, Linear, ViewModel
 from shoreup.models.ensemble.gaussian_process import ROBUST, Prior
+from shoreup.models.ensemble.teaching import fit_correction
 from shoreup.models.protocols import LOG_FLOOR, Reliance, Representation, TrainingSet
 from shoreup.models.views import Matrix
 from shoreup.numerics.rows import log_softmax

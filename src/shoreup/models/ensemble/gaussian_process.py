@@ -1,20 +1,14 @@
 """A Gaussian process on logits: the experts' weights and a sum of kernels, all weighed by the answers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from shoreup.models.ensemble.configuration import Configuration
 from shoreup.models.ensemble.kernels import Kernel
 from shoreup.models.protocols import Representation
-from shoreup.numerics.laplace import Mode, curvature, fit_mode, margins, noisy_factor, noisy_inverse
-from shoreup.numerics.rows import log_softmax, thin, top
 from shoreup.numerics.threads import slices, thread_map
 
-EVIDENCE_ROWS = 600  # the amplitudes are fitted on at most so many answers
-MOST_ROWS = 3000  # and the coefficients on the hardest of them, as the easy ones hardly move it
-AMPLITUDE_STEP = 8.0
 TRUSTING, ROBUST = 0, 1
 
 
@@ -78,117 +72,3 @@ class Posterior:
 
         pooled = inputs.basis[0] + np.tensordot(self.weights[fit], inputs.basis, 1)
         return self.scale * (pooled + np.concatenate(thread_map(learned, slices(len(inputs.rows)))))
-
-
-def fit_posterior(prior: Prior, inputs: Inputs, y: np.ndarray, config: Configuration) -> tuple[Posterior, np.ndarray]:
-    """Also return the logits of each row, had it not been answered."""
-    few = thin(y, EVIDENCE_ROWS, np.random.default_rng(0))
-    problem = _Problem(
-        inputs.take(few), y[few], np.array([k(inputs.rows[few], inputs.rows[few]) for k in prior.kernels])
-    )
-    fitted, mode, left_out = problem.maximise_evidence(problem.likeliest(prior, config), config)
-    held_out = left_out
-    if len(few) < len(y):
-        held_out = problem.posterior(fitted, [mode, mode], 1.0).logits(inputs)
-        held_out[few] = left_out
-    margin, amplitude = margins(held_out, y)[0], float(fitted.amplitudes.sum())
-    scale = _scale(held_out, y, fitted.interpolation, config)
-
-    rows = np.sort(top(-margin, MOST_ROWS))
-    if len(few) < len(y):
-        problem = _Problem(inputs.take(rows), y[rows], None)
-        mode = problem.solve(fitted)
-    # An answer that the others contradict gets more noise. A model that has seen few of a class cannot judge that.
-    counts = np.bincount(y)[y[rows]] if held_out.shape[1] > 2 else np.bincount(y, minlength=2).min()
-    odds = config.mistakes / (1 - config.mistakes) * np.exp(-(margin[rows] * counts / (counts + 2)).clip(-10, 10))
-    noise = fitted.noise + amplitude * odds
-    robust = problem.solve(fitted, mode.coefficients * (fitted.noise / noise)[:, None].astype(np.float32), noise)
-    return problem.posterior(fitted, [mode, robust], scale), scale * held_out
-
-
-class _Problem:
-    """Answered rows, with each kernel among them if the amplitudes are still to be fitted."""
-
-    def __init__(self, inputs: Inputs, y: np.ndarray, grams: np.ndarray | None) -> None:
-        self.inputs, self.y, self.grams = inputs, y, grams
-        self._basis = np.ascontiguousarray(inputs.basis).reshape(len(inputs.basis), -1)
-        self._last: tuple[Prior, np.ndarray] | None = None
-
-    def kernel(self, prior: Prior) -> np.ndarray:
-        if self._last is None or self._last[0] is not prior:
-            rows, amplitudes = self.inputs.rows, prior.amplitudes.astype(np.float32)
-            self._last = (
-                prior,
-                prior.kernel(rows, rows) if self.grams is None else np.tensordot(amplitudes, self.grams, 1),
-            )
-        return self._last[1]
-
-    def solve(
-        self, prior: Prior, start: np.ndarray | None = None, noise: np.ndarray | None = None, tolerance: float = 0.01
-    ) -> Mode:
-        K, variances = self.kernel(prior).copy(), prior.weight_variances.astype(np.float32)
-        K[np.diag_indices_from(K)] += prior.noise if noise is None else noise
-
-        def covariance(a: np.ndarray) -> np.ndarray:
-            return K @ a + ((variances * (self._basis @ a.ravel())) @ self._basis).reshape(a.shape)
-
-        return fit_mode(covariance, self.inputs.basis[0], self.y, start, tolerance * prior.interpolation)
-
-    def linearised(self, prior: Prior, mode: Mode) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The direction that each answer observes, the prior covariance along those, and each answer's precision."""
-        margin, U = margins(mode.logits, self.y)
-        G = prior.covariance(self.inputs, U, self.inputs, U, self.kernel(prior))
-        G[np.diag_indices_from(G)] += prior.noise * np.einsum("ij,ij->i", U, U)
-        return U, G, curvature(margin)
-
-    def log_evidence(self, prior: Prior) -> float:
-        mode = self.solve(prior, tolerance=0.02)
-        _, G, precision = self.linearised(prior, mode)
-        fit = log_softmax(mode.logits)[np.arange(len(self.y)), self.y].sum()
-        norm = np.vdot(mode.coefficients, mode.logits - self.inputs.basis[0])
-        return float(fit - norm / 2 - np.log(np.diag(noisy_factor(G, precision)) * np.sqrt(precision)).sum())
-
-    def likeliest(self, prior: Prior, config: Configuration) -> Prior:
-        """A shift may show in the answers alone. So a small amplitude competes with larger ones, at a handicap."""
-        steps = int(np.log(config.most_amplitude / prior.amplitudes.sum()) / np.log(AMPLITUDE_STEP) + 1e-6)
-        priors = [replace(prior, amplitudes=prior.amplitudes * AMPLITUDE_STEP**step) for step in range(steps + 1)]
-        if steps < 1:
-            return prior
-        scores = np.array(list(map(self.log_evidence, priors))) - config.handicap * np.sqrt(np.arange(steps + 1))
-        return priors[int(scores.argmax())]
-
-    def maximise_evidence(self, expected: Prior, config: Configuration) -> tuple[Prior, Mode, np.ndarray]:
-        """MacKay's (1992) updates of the amplitudes, under an inverse gamma prior. Also return leave-one-out logits."""
-        assert self.grams is not None
-        grams, prior, a = self.grams.reshape(len(self.grams), -1), expected, None
-        # Laplace's method underrates a large amplitude (Kuss and Rasmussen, 2005), which this makes up for.
-        inflation = 1 + np.sqrt(expected.amplitudes.sum()) * config.inflation
-        for step in range(config.evidence_steps, -1, -1):
-            mode = self.solve(prior, a, tolerance=0.05 if step else 0.01)
-            (U, G, precision), a = self.linearised(prior, mode), mode.coefficients
-            inverse = noisy_inverse(G, precision)
-            if step:
-                now, strength = prior.amplitudes, config.prior_strength
-                freedom = now * (grams @ (inverse.astype(np.float32) * (U @ U.T)).ravel())
-                norms = inflation * now**2 * (grams @ (a @ a.T).ravel())
-                ratio = (norms + strength * expected.amplitudes) / (freedom + strength) / now
-                prior = replace(prior, amplitudes=now * ratio.clip(0.3, 3) ** 1.5)  # over-relaxed, to need few steps
-        variance = 1 / np.diag(inverse) - 1 / precision
-        own = (np.einsum("ij,ij->i", mode.coefficients, U) * variance / np.einsum("ij,ij->i", U, U) ** 2).astype(
-            np.float32
-        )
-        return prior, mode, mode.logits - own[:, None] * U
-
-    def posterior(self, prior: Prior, modes: list[Mode], scale: float) -> Posterior:
-        coefficients = np.array([mode.coefficients for mode in modes])
-        weights = prior.weight_variances * (coefficients.reshape(len(modes), -1) @ self._basis.T)
-        return Posterior(prior, self.inputs.rows.without_logits(), coefficients, weights.astype(np.float32), scale)
-
-
-def _scale(held_out: np.ndarray, y: np.ndarray, share: float, config: Configuration) -> float:
-    """Temperature scaling on held-out logits. A small amplitude needs none, so its `share` narrows the prior."""
-    steps = np.linspace(-4, 4, 17)
-    scales = config.temperature ** (share * len(y) / (len(y) + 20)) * np.exp(share * config.temperature_spread * steps)
-    right = np.array([log_softmax(scale * held_out)[np.arange(len(y)), y] for scale in scales.astype(np.float32)])
-    log_posterior = np.logaddexp(right, np.log(config.mistakes / held_out.shape[1])).sum(axis=1) - steps**2 / 2
-    return float(np.average(scales, weights=np.exp(log_posterior - log_posterior.max())))
