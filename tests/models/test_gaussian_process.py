@@ -42,7 +42,10 @@ def test_a_kernels_product_is_that_of_its_matrix(form):
     rows = replace(problem(30)[0].rows, leaves=rng.integers(3, size=(30, 5), dtype=np.int32) + 20_000 * np.arange(5))
     kernel, values = Kernel("", form, 0, 100_000), rng.normal(size=(20, 3)).astype(np.float32)
     expected = kernel(rows[20:], rows[:20]) @ values
-    np.testing.assert_allclose(kernel.times(rows[20:], rows[:20], values), expected, atol=1e-5)
+    for n in 1, 10:
+        found = kernel.times(rows[20 : 20 + n], rows[:20], kernel.condense(rows[:20], values))
+        np.testing.assert_allclose(found + np.zeros((n, 3)), expected[:n], atol=1e-5)
+        np.testing.assert_allclose(kernel(rows[20 : 20 + n], rows[:20]) @ values, expected[:n], atol=1e-5)
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])

@@ -4,21 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from shoreup.models.protocols import LOG_FLOOR, Representation
 from shoreup.models.scaling import Directions, Measurements
 from shoreup.models.views import Matrix, dense
-from shoreup.numerics.geometry import neighbours
-from shoreup.numerics.rows import softmax, unit
+from shoreup.numerics.geometry import dense_neighbours, neighbours
+from shoreup.numerics.rows import is_bulk, softmax, unit
 
 
 def on_sphere(Z: np.ndarray, bias_feature: float) -> np.ndarray:
     """Unit rows. One more coordinate keeps the distance from the centre, which few dimensions cannot spare."""
-    return unit(np.concatenate([Z, np.full((len(Z), 1), bias_feature, dtype=Z.dtype)], axis=1))
+    return unit(np.concatenate([Z, np.full((Z.shape[0], 1), bias_feature, Z.dtype, like=Z)], axis=1))
 
 
-def blend(own: np.ndarray, near: csr_array, anchors: np.ndarray) -> np.ndarray:
+def blend(own: np.ndarray, near: Matrix, anchors: np.ndarray) -> np.ndarray:
     """Average each row with its neighbours among the anchors."""
     return (own + near @ anchors) / (1 + near.sum(axis=1))[:, None]
 
@@ -34,10 +33,11 @@ class Features:
     neighbour_weight: float  # beside 1 for the row itself
     smoothed_anchors: np.ndarray  # each averaged with its own neighbours
 
-    def __call__(self, X: np.ndarray) -> tuple[np.ndarray, csr_array]:
+    def __call__(self, X: np.ndarray) -> tuple[np.ndarray, Matrix]:
         """The features of each row, and the weights of its neighbours among the anchors."""
         Z = on_sphere((self.scaling(X) - self.centre) @ self.projection, self.bias_feature)
-        near = self.neighbour_weight * neighbours(Z, self.anchors, self.n_neighbours)
+        find = neighbours if is_bulk(Z) else dense_neighbours
+        near = self.neighbour_weight * find(Z, self.anchors, self.n_neighbours)
         return unit(blend(Z, near, self.smoothed_anchors)), near
 
 

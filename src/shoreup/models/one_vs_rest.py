@@ -42,7 +42,7 @@ class Recipe:
         return cls(np.zeros(d, dtype=np.float32), 1.0, 0.0, 1e4 / d, "all")
 
     def standardise(self, X: np.ndarray) -> np.ndarray:
-        return (np.asarray(X, dtype=np.float32) - self.mean) / np.float32(self.scale)
+        return (X.astype(np.float32, copy=False) - self.mean) / np.float32(self.scale)
 
     def design(self, *parts: np.ndarray) -> np.ndarray:
         """Stack standardised rows, and add the constant feature."""

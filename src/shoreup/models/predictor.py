@@ -10,7 +10,7 @@ from shoreup.models.answers import NONE_LABEL
 from shoreup.models.protocols import LOG_FLOOR, Base, Correction, Representation
 from shoreup.models.views import Matrix, Rows
 from shoreup.numerics.pool import as_float32
-from shoreup.numerics.rows import finite, softmax
+from shoreup.numerics.rows import finite, is_bulk, softmax
 from shoreup.numerics.threads import slices, thread_map
 
 CHUNK_ROWS = 2048
@@ -25,8 +25,11 @@ def name_array(names: tuple[ClassName, ...]) -> np.ndarray:
 
 def represent(base: Base, views: Sequence[Matrix], given_proba: np.ndarray | None, n_classes: int) -> Representation:
     """Rows as a base sees them, with the user's own probabilities, if any, in place of its own."""
-    runs = slices(views[0].shape[0])
-    rows = Representation.join(thread_map(lambda run: base.represent([X[run] for X in views]), runs))
+    if is_bulk(views[0]):
+        runs = slices(views[0].shape[0])
+        rows = Representation.join(thread_map(lambda run: base.represent([X[run] for X in views]), runs))
+    else:
+        rows = base.represent(views)
     if given_proba is not None:
         rows = replace(rows, log_proba=np.log(np.maximum(given_proba, np.exp(LOG_FLOOR))))
     return rows.widened(n_classes)
@@ -56,16 +59,20 @@ class Predictor:
             )
         if given_proba is not None and not self.given_classes:
             raise ShoreupError("This model did not start from your own model's probabilities. Leave them out.")
-        n_rows, n_classes = views[0].shape[0], len(self.classes) - (self.classes[-1] == NONE_LABEL)
+        n_rows = views[0].shape[0]
         columns, proba = np.empty(n_rows, np.int64), np.empty((n_rows, len(self.classes)))
 
         def fill(run: slice) -> None:
             chunks = [as_float32(view[run]) for view in views]
             if len(bad := np.flatnonzero(~np.all([finite(chunk) for chunk in chunks], axis=0))):
                 raise ShoreupError(f"Rows {some(bad + run.start)} hold NaN or infinity. Fill or drop them.")
-            rows = represent(self.base, chunks, None if given_proba is None else given_proba[run], n_classes)
-            logits = self.correction.logits(rows).astype(float)
-            columns[run], proba[run] = (logits + self.correction.decision_bias).argmax(axis=1), softmax(logits)
+            columns[run], proba[run] = self.forward(chunks, None if given_proba is None else given_proba[run])
 
         thread_map(fill, slices(n_rows, CHUNK_ROWS) if n_rows else [])
         return columns, proba
+
+    def forward(self, views: Sequence[Matrix], given_proba: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        """`predict` for finite rows of float32. The ONNX export is a trace of this, and of all that it calls."""
+        rows = represent(self.base, views, given_proba, len(self.classes) - (self.classes[-1] == NONE_LABEL))
+        logits = self.correction.logits(rows).astype(float)
+        return (logits + self.correction.decision_bias).argmax(axis=1), softmax(logits)

@@ -24,7 +24,8 @@ class Representation:
     @classmethod
     def plain(cls, features: np.ndarray, log_proba: np.ndarray) -> "Representation":
         n, n_classes = log_proba.shape
-        return cls(features, log_proba, np.empty((n, 0, n_classes), np.float32), np.empty((n, 0), np.int32))
+        experts = np.zeros((n, 0, n_classes), np.float32, like=features)
+        return cls(features, log_proba, experts, np.zeros((n, 0), np.int32, like=features))
 
     @classmethod
     def join(cls, parts: Sequence["Representation"]) -> "Representation":

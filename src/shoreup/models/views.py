@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 
 Matrix: TypeAlias = np.ndarray | csr_array
 Rows = Mapping[str, Matrix]  # the same items in each view, by the view's name
@@ -24,7 +24,7 @@ class ViewSpec:
 
 
 def dense(X: Matrix) -> np.ndarray:
-    return X if isinstance(X, np.ndarray) else X.toarray()
+    return csr_array(X).toarray() if issparse(X) else X
 
 
 def like(X: Matrix, other: Matrix) -> Matrix:

@@ -1,11 +1,16 @@
 """Decision trees as arrays, whichever library grew them."""
 
 from dataclasses import dataclass
+from functools import cached_property, singledispatchmethod
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from shoreup.numerics.rows import is_bulk, look_up
+from shoreup.numerics.small_trees import SmallTrees
+
 STEPS_AT_ONCE = 4  # before the rows that have reached a leaf are set aside
+DENSE_VALUES = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -18,8 +23,27 @@ class Trees:
     children: np.ndarray  # (nodes, 2); a leaf is its own child
     values: csr_array  # (nodes, classes)
 
+    @singledispatchmethod
     def leaves(self, X: np.ndarray) -> np.ndarray:
         """The leaf of each row in each tree."""
+        return self._walk(X) if self._small is None else self._small.leaves(X)
+
+    @singledispatchmethod
+    def total(self, leaves: np.ndarray) -> np.ndarray:
+        """The sum of the leaves' values."""
+        if self._dense_values is None:
+            return (indicator(leaves, len(self.features)) @ self.values).toarray()
+        return sum_rows(self._dense_values, leaves)
+
+    @cached_property
+    def _small(self) -> SmallTrees | None:
+        return SmallTrees.of(self.roots, self.features, self.thresholds, self.children)
+
+    @cached_property
+    def _dense_values(self) -> np.ndarray | None:
+        return self.values.toarray() if np.prod(self.values.shape) <= DENSE_VALUES else None
+
+    def _walk(self, X: np.ndarray) -> np.ndarray:
         cells, children = np.ravel(X), self.children.ravel()
         leaves = np.repeat(self.roots, len(X))
         nodes, moving = leaves.copy(), np.arange(len(leaves))
@@ -33,9 +57,10 @@ class Trees:
             nodes, moving, starts = nodes.take(inner), moving.take(inner), starts.take(inner)
         return leaves.reshape(len(self.roots), len(X)).T
 
-    def total(self, leaves: np.ndarray) -> np.ndarray:
-        """The sum of the leaves' values."""
-        return (indicator(leaves, len(self.features)) @ self.values).toarray()
+
+def sum_rows(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """For each row of row numbers, the sum of those rows of the table."""
+    return indicator(rows, len(table)) @ table if is_bulk(rows) else look_up(rows, table).sum(axis=1)
 
 
 def indicator(columns: np.ndarray, width: int) -> csr_array:

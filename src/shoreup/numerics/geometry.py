@@ -3,8 +3,11 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from shoreup.numerics.rows import kth_largest
+
 RAMP = 1e-3
 CHUNK_ROWS = 512
+CACHED_ROWS = 256  # whose similarities stay in the processor's cache
 
 
 def shrunk_power(R: np.ndarray, trust: float, power: float) -> np.ndarray:
@@ -19,11 +22,31 @@ def neighbours(Z: np.ndarray, anchors: np.ndarray, k: int) -> csr_array:
 
     The weight ramps down to 0 as an anchor's similarity nears that of the next nearest, so rounding cannot flip it.
     """
+    cells, weights = [], []
+    for start in range(0, max(len(Z), 1), CACHED_ROWS):
+        lead = _lead(Z[start : start + CACHED_ROWS], anchors, k)
+        near = np.flatnonzero(lead > 0)
+        cells.append(start * len(anchors) + near)
+        weights.append(_ramp(lead.take(near)))
+    rows, columns = np.divmod(np.concatenate(cells), len(anchors))
+    starts = np.searchsorted(rows, np.arange(len(Z) + 1))
+    return csr_array((np.concatenate(weights), columns, starts), shape=(len(Z), len(anchors)))
+
+
+def dense_neighbours(Z: np.ndarray, anchors: np.ndarray, k: int) -> np.ndarray:
+    """`neighbours`, for a few rows."""
+    return _ramp(np.maximum(_lead(Z, anchors, k), 0))
+
+
+def _lead(Z: np.ndarray, anchors: np.ndarray, k: int) -> np.ndarray:
+    """Each anchor's similarity, less that of the nearest one beyond the first k."""
     similarity = Z @ anchors.T
-    beyond = np.partition(similarity, -k - 1, axis=1)[:, -k - 1]
-    rows, columns = np.divmod(np.flatnonzero(similarity > beyond[:, None]), len(anchors))
-    weights = np.minimum((similarity[rows, columns] - beyond[rows]) / RAMP, 1)
-    return csr_array((weights, columns, np.searchsorted(rows, np.arange(len(Z) + 1))), shape=similarity.shape)
+    similarity -= kth_largest(similarity, k + 1)
+    return similarity
+
+
+def _ramp(lead: np.ndarray) -> np.ndarray:
+    return np.minimum(lead / RAMP, 1)
 
 
 def nearest_others(Z: np.ndarray, among: np.ndarray, k: int) -> np.ndarray:

@@ -1,9 +1,29 @@
 """Small operations on the rows of a matrix."""
 
+from functools import singledispatch
+
 import numpy as np
 from scipy.sparse import csr_array
 
 FLOOR_ONSET = 6.0
+FEW_ROWS = 8
+
+
+def is_bulk(X: np.ndarray | csr_array) -> bool:
+    """Whether there are enough rows to repay sparse matrices and threads. Rows that are being traced have no number."""
+    return X.shape[0] is not None and X.shape[0] > FEW_ROWS
+
+
+@singledispatch
+def look_up(rows: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """`table[rows]`, in a form that can be traced."""
+    return table.take(rows, axis=0)
+
+
+@singledispatch
+def kth_largest(X: np.ndarray, k: int) -> np.ndarray:
+    """Of each row, as a column."""
+    return np.partition(X, -k, axis=1)[:, -k, None]
 
 
 def unit(X: np.ndarray) -> np.ndarray:

@@ -49,12 +49,13 @@ class Ensemble:
     def represent(self, views: Sequence[Matrix]) -> Representation:
         encodings, pooling = [view(X) for view, X in zip(self.views, views, strict=True)], self.pooling
         experts = expert_logits(encodings, pooling.distilled, len(pooling.bias)) * pooling.scales[:, None]
-        pooled = log_softmax(np.einsum("nec,e->nc", experts, pooling.weights) + pooling.bias).clip(LOG_FLOOR)
+        pooled = log_softmax(weighted_sum(experts, pooling.weights) + pooling.bias).clip(LOG_FLOOR)
         experts = (experts + pooling.bias)[:, : len(pooling.names) * self.reweighted]
         if self.given and pooling.names:
             experts = np.concatenate([pooled[:, None], experts], axis=1)
         blocks = [one.aligned for one in encodings] + [block for one in encodings for block in one.columns]
-        leaves = next((one.leaves for one in encodings if one.leaves is not None), np.empty((len(pooled), 0), np.int32))
+        no_leaves = np.zeros((pooled.shape[0], 0), np.int32, like=pooled)
+        leaves = next((one.leaves for one in encodings if one.leaves is not None), no_leaves)
         return Representation(blocks[0] if len(blocks) == 1 else np.hstack(blocks), pooled, experts, leaves)
 
     def correct(self, lesson: TrainingSet) -> Corrected:
@@ -81,9 +82,14 @@ def expert_logits(encodings: Sequence[Encoding], distilled: Linear | None, n_cla
     if distilled is not None:
         found.append(distilled(np.hstack([one.aligned for one in encodings])))
     if not found:
-        return np.empty((len(encodings[0].aligned), 0, n_classes), np.float32)
+        return np.zeros((encodings[0].aligned.shape[0], 0, n_classes), np.float32, like=encodings[0].aligned)
     logits = np.stack(found, axis=1, dtype=np.float32)
     return logits - logits.mean(axis=2, keepdims=True)
+
+
+def weighted_sum(logits: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Over the experts of `expert_logits`."""
+    return np.einsum("nec,e->nc", logits, weights)
 
 
 def _shares(weights: dict[str, float]) -> dict[str, float]:

@@ -70,15 +70,17 @@ class Corrected:
     def _overall(self, rows: Representation) -> np.ndarray:
         if self.overall is None:
             return rows.widened(len(self.shown)).log_proba
-        logits = np.full((len(rows), len(self.shown)), 2 * LOG_FLOOR, np.float32)
-        logits[:, self.in_overall] = log_softmax(self.overall.logits(self._overall_inputs(rows))).clip(LOG_FLOOR)
+        known = log_softmax(self.overall.logits(self._overall_inputs(rows))).clip(LOG_FLOOR)
+        logits = np.full((known.shape[0], len(self.shown)), 2 * LOG_FLOOR, np.float32, like=known)
+        logits[:, self.in_overall] = known
         return logits
 
     def _overall_inputs(self, rows: Representation) -> Inputs:
         logits = self._opinions(rows)
         logits -= logits.mean(axis=2, keepdims=True)
         logits[1:] -= logits[0]
-        return Inputs(rows, np.pad(logits, ((0, 0), (0, 0), (0, self.in_overall.sum() - self.n_known))))
+        added = self.in_overall.sum() - self.n_known
+        return Inputs(rows, np.pad(logits, ((0, 0), (0, 0), (0, added))) if added else logits)
 
     def _opinions(self, rows: Representation) -> np.ndarray:
         """The logits of the base, and then of each expert. A model of the user's may be sure beyond all reason."""
@@ -88,7 +90,7 @@ class Corrected:
         )
 
     def _focus_inputs(self, rows: Representation, before: np.ndarray, column: int) -> Inputs:
-        basis = np.zeros((1 + rows.experts.shape[1], len(rows)), np.float32)
+        basis = np.zeros((1 + rows.experts.shape[1], before.shape[0]), np.float32, like=before)
         if column < self.n_known:
             basis[:] = [log_odds(logits, column) for logits in self._opinions(rows)]
             basis[1:] -= basis[0]

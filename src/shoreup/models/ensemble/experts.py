@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 
 from shoreup.models.aligned import AlignedBase
 from shoreup.models.scaling import Directions
 from shoreup.models.views import Matrix, dense
 from shoreup.numerics.forests import Trees
-from shoreup.numerics.rows import log_softmax, soft_floor, unit
+from shoreup.numerics.rows import is_bulk, log_softmax, look_up, soft_floor, unit
 
 SMOOTHING = 0.01  # added to a forest's probabilities, which are often exactly 0
 
@@ -24,14 +24,21 @@ class Terms:
     sublinear: bool  # for counts
     projection: np.ndarray
 
-    def weighted(self, X: csr_array) -> csr_array:
-        X = csr_array(X[:, self.columns], dtype=np.float32)
+    def weighted(self, X: Matrix) -> Matrix:
+        """Sparse, but for a few dense rows."""
+        if not (issparse(X) or is_bulk(X)):
+            X = X[:, self.columns]
+            return unit(np.where(X == 0, 0, self._damped(X)) * self.weights)
+        X = csr_array(csr_array(X)[:, self.columns], dtype=np.float32)
         X.indices, X.indptr = X.indices.astype(np.int32), X.indptr.astype(np.int32)  # as LIBLINEAR needs them
         X.sum_duplicates()
         X.eliminate_zeros()
-        X.data = (1 + np.log(X.data.clip(1)) if self.sublinear else X.data) * self.weights[X.indices]
+        X.data = self._damped(X.data) * self.weights[X.indices]
         X.data /= np.repeat(np.sqrt((X * X).sum(axis=1)).clip(1e-12), np.diff(X.indptr))
         return X
+
+    def _damped(self, values: np.ndarray) -> np.ndarray:
+        return 1 + np.log(values.clip(1)) if self.sublinear else values
 
 
 @dataclass(frozen=True)
@@ -104,7 +111,7 @@ class ViewModel:
             X = dense(X)
             plain = self.standardised(X) if self.experts or self.table else X
         else:
-            plain = self.terms.weighted(csr_array(X))
+            plain = self.terms.weighted(X)
             X = plain @ self.terms.projection
         aligned, logits = self.aligned.transform(X)
         found, leaves = {"aligned": logits} if self.aligned.beliefs is not None else {}, None
@@ -113,9 +120,9 @@ class ViewModel:
         found |= self.plain_logits(self.experts, plain, leaves)
         if self.names is not None:
             found["names"] = self.names(unit(X))
-        if self.table is None:
+        if self.table is None or leaves is None:
             return Encoding(aligned, [], None, found)
-        return Encoding(aligned, self.table(plain), self.table.forest.cells[leaves], found)
+        return Encoding(aligned, self.table(plain), look_up(leaves, self.table.forest.cells), found)
 
     def plain_logits(
         self, experts: dict[str, Linear | Boosting | Forest], X: Matrix, leaves: np.ndarray | None = None
@@ -139,4 +146,5 @@ class TableFeatures:
     scales: np.ndarray  # (2, columns)
 
     def __call__(self, X: np.ndarray) -> list[np.ndarray]:
-        return list((X[:, self.columns] - self.centre) * self.scales[:, None])
+        centred = X[:, self.columns] - self.centre
+        return [centred * scale for scale in self.scales]

@@ -1,12 +1,14 @@
 """A Gaussian process on logits: the experts' weights and a sum of kernels, all weighed by the answers."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from shoreup.models.ensemble.kernels import Kernel
 from shoreup.models.protocols import Representation
+from shoreup.numerics.rows import is_bulk
 from shoreup.numerics.threads import slices, thread_map
 
 TRUSTING, ROBUST = 0, 1
@@ -66,9 +68,19 @@ class Posterior:
     scale: float  # the inverse of the temperature
 
     def logits(self, inputs: Inputs, fit: int = ROBUST) -> np.ndarray:
-        def learned(rows: slice) -> np.ndarray:
-            run, terms = inputs.rows[rows], zip(self.prior.amplitudes.tolist(), self.prior.kernels, strict=True)
-            return np.sum([k.times(run, self.support, a * self.coefficients[fit]) for a, k in terms], axis=0)
+        if fit not in self._condensed:
+            terms = zip(self.prior.amplitudes.tolist(), self.prior.kernels, strict=True)
+            self._condensed[fit] = [(k, k.condense(self.support, a * self.coefficients[fit])) for a, k in terms]
 
-        pooled = inputs.basis[0] + np.tensordot(self.weights[fit], inputs.basis, 1)
-        return self.scale * (pooled + np.concatenate(thread_map(learned, slices(len(inputs.rows)))))
+        def learned(rows: Representation) -> np.ndarray:
+            first, *others = (kernel.times(rows, self.support, values) for kernel, values in self._condensed[fit])
+            return sum(others, first)
+
+        rows, pooled = inputs.rows, inputs.basis[0] + np.tensordot(self.weights[fit], inputs.basis, 1)
+        if not is_bulk(rows.features):
+            return self.scale * (pooled + learned(rows))
+        return self.scale * (pooled + np.concatenate(thread_map(learned, [rows[run] for run in slices(len(rows))])))
+
+    @cached_property
+    def _condensed(self) -> dict[int, list[tuple[Kernel, np.ndarray]]]:
+        return {}

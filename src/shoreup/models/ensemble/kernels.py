@@ -6,7 +6,8 @@ from typing import Literal
 import numpy as np
 
 from shoreup.models.protocols import Representation
-from shoreup.numerics.forests import indicator
+from shoreup.numerics.forests import indicator, sum_rows
+from shoreup.numerics.rows import is_bulk
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Kernel:
         if self.form == "constant":
             return np.ones((len(first), len(second)), np.float32)
         if self.form == "leaves":  # the share of trees in which two rows meet
+            if not is_bulk(first.leaves):
+                return (first.leaves[:, None] == second.leaves).mean(axis=2, dtype=np.float32)
             shared = np.zeros((len(first), len(second)), np.uint8)
             # Casting wraps around, and one tree's cells are too few to collide.
             for a, b in zip(*(rows.leaves.T.astype(np.int16, order="C") for rows in (first, second)), strict=True):
@@ -45,13 +48,21 @@ class Kernel:
             K *= decay
         return K
 
-    def times(self, first: Representation, second: Representation, values: np.ndarray) -> np.ndarray:
-        """The kernel matrix times `values`, without that matrix where the kernel has few features."""
+    def condense(self, second: Representation, values: np.ndarray) -> np.ndarray:
+        """The part of the kernel matrix times `values` that is the same for any first rows."""
         if self.form == "constant":
-            return np.broadcast_to(values.sum(axis=0), (len(first), values.shape[1]))
-        if self.form == "leaves" and values.shape[1] < len(second):
-            totals = indicator(second.leaves, self.stop).T @ values
-            return indicator(first.leaves, self.stop) @ totals / np.float32(first.leaves.shape[1])
-        if self.form == "linear":
-            return first.features[:, self.start : self.stop] @ (second.features[:, self.start : self.stop].T @ values)
-        return self(first, second) @ values
+            return values.sum(axis=0)
+        if self._by_leaf(second, values):
+            return indicator(second.leaves, self.stop).T @ values
+        return second.features[:, self.start : self.stop].T @ values if self.form == "linear" else values
+
+    def times(self, first: Representation, second: Representation, condensed: np.ndarray) -> np.ndarray:
+        """The rest of that product, without the matrix where the kernel has few features. It may be one row for all."""
+        if self.form == "constant":
+            return condensed
+        if self._by_leaf(second, condensed):
+            return sum_rows(condensed, first.leaves) / np.float32(first.leaves.shape[1])
+        return (first.features[:, self.start : self.stop] if self.form == "linear" else self(first, second)) @ condensed
+
+    def _by_leaf(self, second: Representation, values: np.ndarray) -> bool:
+        return self.form == "leaves" and values.shape[1] < len(second)

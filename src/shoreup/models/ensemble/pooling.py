@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from shoreup.models.ensemble.base import Pooling, expert_logits
+from shoreup.models.ensemble.base import Pooling, expert_logits, weighted_sum
 from shoreup.models.ensemble.configuration import Configuration
 from shoreup.models.ensemble.experts import Encoding, Linear, ViewModel
 from shoreup.models.ensemble.validation import Key, Validation
@@ -37,23 +37,19 @@ def fit_pooling(
     L, features = expert_logits(encodings, None, n_classes), np.hstack([one.aligned for one in encodings])
     robust, distilled = _unit_spread(L, _robust_weights(views, keys, L, validation, config)), None
     if distrust and (len(views) > 1 or views[0].table is None):
-        distilled = _distil(features, softmax(USUAL_SPREAD * _sum(L, robust)), config.distillation_penalty)
+        distilled = _distil(features, softmax(USUAL_SPREAD * weighted_sum(L, robust)), config.distillation_penalty)
         L = expert_logits(encodings, distilled, n_classes)
         names, calm = [*names, "self-training"], np.append(calm, 0)
         robust = _unit_spread(L, np.append(robust, min(config.distillation_weight * len(views), 1) / _spreads(L)[-1]))
     if distrust:
         robust *= _inverse_temperature(
-            _sum(L, robust), encodings[0].logits, unit(features), config.error_factors[len(views) > 1]
+            weighted_sum(L, robust), encodings[0].logits, unit(features), config.error_factors[len(views) > 1]
         )
     weights = (1 - distrust) * calm + distrust * robust
-    scales = _spreads(_sum(L, weights)[:, None]) / _spreads(L)
+    scales = _spreads(weighted_sum(L, weights)[:, None]) / _spreads(L)
     bias = np.zeros(n_classes) + (1 - distrust**2) * validation.bias
     scales, weights, bias = (array.astype(np.float32) for array in (scales, weights / scales, bias))
     return Pooling(tuple(names), distilled, scales, weights, bias, distrust)
-
-
-def _sum(L: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return np.einsum("nec,e->nc", L, weights)
 
 
 def _spreads(L: np.ndarray) -> np.ndarray:
@@ -62,7 +58,7 @@ def _spreads(L: np.ndarray) -> np.ndarray:
 
 
 def _unit_spread(L: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return weights / _spreads(_sum(L, weights)[:, None])
+    return weights / _spreads(weighted_sum(L, weights)[:, None])
 
 
 def _robust_weights(
