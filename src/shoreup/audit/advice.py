@@ -4,10 +4,12 @@ from collections import defaultdict
 
 from shoreup.audit.stopping import Advice, Trial, advise
 from shoreup.labels.rules import current
-from shoreup.store import Ledger
+from shoreup.training.history import History
 
 
-def advice(ledger: Ledger) -> list[Advice]:
+def advice(history: History) -> list[Advice]:
+    """That the model had learned a class in an earlier period is no reason to stop in this one."""
+    ledger, start = history.ledger, max(history.dataset.settings.periods, default=0)
     with ledger.database.transaction():
         asked, answers = {question.key: question for question in ledger.asked()}, current(ledger.standing())
     outcomes: dict[str, dict[int, list[tuple[bool, bool]]]] = defaultdict(lambda: defaultdict(list))
@@ -15,7 +17,9 @@ def advice(ledger: Ledger) -> list[Advice]:
         question = asked[answer.key]
         if (name := question.picked_for) is not None:
             member = answer.kind == "yes" or answer.label == name
-            outcomes[name][question.batch].append((member, member != (question.predicted == name)))
+            batches = outcomes[name]
+            if answer.row >= start:
+                batches[question.batch].append((member, member != (question.predicted == name)))
     return [
         advise(name, [Trial(len(batch), *map(sum, zip(*batch, strict=True))) for _, batch in sorted(batches.items())])
         for name, batches in sorted(outcomes.items())

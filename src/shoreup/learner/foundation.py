@@ -52,6 +52,13 @@ class Foundation:
             )
 
 
+def draw_sample(rows: np.ndarray, n_classes: int, rng: np.random.Generator) -> np.ndarray:
+    if len(rows) <= WHOLE_POOL:
+        return rows
+    size = np.clip(SAMPLE_FOR_EACH_CLASS * n_classes, LARGE_POOL_SAMPLE, WHOLE_POOL)
+    return np.sort(rng.choice(rows, size, replace=False))
+
+
 @one_blas_thread()
 def fit_foundation(data: Data, model: str, seed: int, start: int) -> Foundation:
     usable = data.pool.map(finite)
@@ -61,9 +68,7 @@ def fit_foundation(data: Data, model: str, seed: int, start: int) -> Foundation:
     if not len(rows):
         raise ShoreupError(f"None of the target's {len(usable):,} rows is finite and outside the reserve.")
     rng = np.random.default_rng(seed)
-    if len(rows) > WHOLE_POOL:
-        size = np.clip(SAMPLE_FOR_EACH_CLASS * len(data.classes), LARGE_POOL_SAMPLE, WHOLE_POOL)
-        rows = np.sort(rng.choice(rows, size, replace=False))
+    rows = draw_sample(rows, len(data.classes), rng)
     views, given, order = data.take(rows), data.given(rows), rng.permutation(len(rows))
     shuffled = [X[order] for X in views], None if given is None else given[order]
     base = fit_base(model, Domains(len(data.classes), data.views, *data.source(seed), *shuffled, seed))

@@ -12,6 +12,7 @@ from shoreup.learner.classes import Classes
 from shoreup.learner.data import Data, as_rows
 from shoreup.learner.diagnosis import Diagnosis, diagnose
 from shoreup.learner.foundation import Foundation, fit_foundation
+from shoreup.learner.periods import Periods
 from shoreup.learner.selection import Batch, select
 from shoreup.learner.target import Target
 from shoreup.limits import MAX_BATCH
@@ -78,6 +79,7 @@ class Learner:
                     f"Target rows {some(foundation.set_aside)} hold NaN or infinity, and are set aside.", stacklevel=2
                 )
         self._target = Target(data, foundation)
+        self._periods = Periods(self._target)
         self._classes = data.classes
         self._answers = Answers()
         self._aims: dict[int, Aim] = {}
@@ -101,11 +103,11 @@ class Learner:
     def answers(self, answers: Answers) -> None:
         self._answers, self._fitted = answers, None
 
-    def diagnose(self) -> list[Diagnosis]:
-        """Every class, the weakest first."""
-        return diagnose(
-            self._classes, *self._fit(), self.foundation.neighbours, getattr(self.foundation.base, "distrust", 1.0)
-        )
+    def diagnose(self, rows: slice | None = None) -> list[Diagnosis]:
+        """Every class, the weakest first: in the present period, or in a slice of the target's rows."""
+        whole, model = self._fit()
+        lesson, neighbours = self._periods.lesson(whole, rows)
+        return diagnose(self._classes, lesson, model, neighbours, getattr(self.foundation.base, "distrust", 1.0))
 
     def weakest(self) -> list[ClassName]:
         """The weakest fifth of the classes that are seen in the target."""
@@ -113,9 +115,12 @@ class Learner:
         seen = [row.name for row in rows if row.seen] or [row.name for row in rows]
         return seen[: -(-len(seen) // 5)]
 
-    def next_period(self) -> int | None:
-        """The `period_start` for a new foundation, if the rows that were appended since this one call for that."""
-        return self._target.next_period()
+    def next_period(self, latest: int = 0) -> int | None:
+        """The `period_start` for a new foundation, if the rows that were appended since this one call for that.
+
+        Those from the row `latest` on are first judged by themselves.
+        """
+        return self._periods.next_start(latest)
 
     def reliance(self) -> Reliance | None:
         """Which experts and views the present model relies on. None unless it is the default model."""

@@ -16,7 +16,6 @@ from shoreup.numerics.rows import fingerprints, finite
 
 SHORTLIST = 1024
 LEAST_FOR_A_CLASS = 32
-PERIOD_ROWS = 100, 2000  # the bounds on the fewest rows of a new period, which is a tenth of the present one
 MOST_MEMBERS = 100
 FRESH_ROWS = 128  # drawn anew for each query, so that the search for missed members does not wear out the sample
 
@@ -69,24 +68,6 @@ class Target:
         answered, sample = self.represent(answers.rows, n_classes), self.foundation.sample.widened(n_classes)
         weight = np.count_nonzero(self.askable[self.foundation.start : self.foundation.n_rows]) / len(rows)
         return TrainingSet(n_classes, answers, answered, sample, rows, source, seed, weight, aims)
-
-    def next_period(self) -> int | None:
-        """The row from which to fit a new foundation, if the rows that were appended call for one.
-
-        Enough rows that have drifted begin a period of their own. Others renew the present one once they double it.
-        """
-        foundation = self.foundation
-        old = np.count_nonzero(self.askable[foundation.start : foundation.n_rows])
-        new = foundation.n_rows + np.flatnonzero(self.askable[foundation.n_rows :])
-        if len(new) < np.clip(old // 10, *PERIOD_ROWS):
-            return None
-        from shoreup.models.ensemble.shift import ROWS, conditional_shift  # scikit-learn is slow to import
-
-        rng = np.random.default_rng(foundation.seed)
-        then, now = (self.data.pool.take(rng.permutation(rows)[:ROWS]) for rows in (foundation.sample_rows, new))
-        if conditional_shift(then, np.ones(then.shape[0]), now[finite(now)], foundation.seed) >= 0.5:
-            return foundation.n_rows
-        return foundation.start if len(new) >= old else None
 
     def candidates(
         self,

@@ -7,5 +7,6 @@ from shoreup.labels.rules import Conflict
 from shoreup.labels.status import Status
 from shoreup.project.project import Project
 from shoreup.store import Event, Reply
+from shoreup.training.periods import Period
 
-__all__ = ["Conflict", "Event", "Imported", "Item", "OpenBatch", "Project", "Question", "Reply", "Status"]
+__all__ = ["Conflict", "Event", "Imported", "Item", "OpenBatch", "Period", "Project", "Question", "Reply", "Status"]

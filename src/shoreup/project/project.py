@@ -34,6 +34,7 @@ from shoreup.strategies import find_strategy
 from shoreup.training import Learner, asking
 from shoreup.training.history import History, store_foundation
 from shoreup.training.notebook import Diagnoses
+from shoreup.training.periods import Period, diagnose, periods
 from shoreup.training.review import Reviewed, review
 
 if TYPE_CHECKING:
@@ -158,9 +159,16 @@ class Project:
         """The learner as of an event; 0 is before any answer. It is a copy: what you teach it is not recorded."""
         return self._history.learner(at)
 
-    def diagnose(self) -> Diagnoses:
-        """Every class, the weakest first. `target.items(row.examples)` gives the examples' ids."""
-        return self.learner().diagnose()
+    def diagnose(self, period: int | None = None) -> Diagnoses:
+        """Every class, the weakest first. `target.items(row.examples)` gives the examples' ids.
+
+        It is about the items of the present period, unless you name another. The first is 1.
+        """
+        return diagnose(self._history, period)
+
+    def periods(self) -> list[Period]:
+        """Each period, oldest first, with the present model's diagnosis on its items."""
+        return periods(self._history)
 
     @property
     def model(self) -> "Model":
@@ -321,7 +329,7 @@ class Project:
 
     def advice(self) -> list[Advice]:
         """For each class that was asked about: are more answers likely to help? Nothing is fitted."""
-        return advice(self.ledger)
+        return advice(self._history)
 
     def audit(
         self,

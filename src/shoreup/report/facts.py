@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from shoreup.audit import Advice, Change, Interval, Need, Verdict
 from shoreup.models.protocols import Reliance
 from shoreup.serving.version import Version
+from shoreup.training.periods import Period
 
 NEW_ITEMS, THESE_ITEMS = "new items", "the items that you have"  # what a verdict is a claim about
 SCOPES = {"focus": "Focus classes together", "others": "All other classes", "all": "All items"}
@@ -146,6 +147,7 @@ class Facts:
     advice: list[Advice]
     steps: list[int]  # numbers of answers, from 0 to all
     estimates: list[Estimate]
+    periods: list[Period]  # oldest first
     reliance: Reliance | None  # of the default model
     audit: Evaluation | None  # of the present model
     earlier_audit: Evaluation | None  # the latest audit, if the model has changed since

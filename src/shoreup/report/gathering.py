@@ -32,6 +32,7 @@ from shoreup.report.steps import next_step
 from shoreup.store import ProjectSettings
 from shoreup.training import Learner
 from shoreup.training.history import History
+from shoreup.training.periods import periods
 from shoreup.training.review import review
 
 CURVE_POINTS = 6
@@ -86,9 +87,10 @@ def gather(history: History, labelled: Labelled | None) -> Report:
         batches=now.batches,
         audit_answers=now.audit_answers,
         spent=[Spent(row.name, row.yes, row.no) for row in now.classes if row.yes or row.no],
-        advice=advice(history.ledger),
+        advice=advice(history),
         steps=[step.answers for step in steps],
         estimates=estimates,
+        periods=periods(history),
         reliance=steps[-1].learner.reliance(),
         audit=audited if is_current else None,
         earlier_audit=None if is_current else audited,

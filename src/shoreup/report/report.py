@@ -93,6 +93,11 @@ class Report:
                 for row in facts.estimates
                 for answers, f1 in zip(facts.steps, row.f1, strict=True)
             ),
+            "periods": NotebookTable(
+                {"period": period.number, "name": row.name, "expected_f1": row.expected_f1 if row.seen else None}
+                for period in facts.periods
+                for row in period.diagnosis
+            ),
             "advice": NotebookTable({"name": row.name, "more": row.more, "reason": row.reason} for row in facts.advice),
             "spent": NotebookTable(asdict(row) for row in facts.spent),
         }

@@ -6,6 +6,7 @@ from shoreup.audit import Interval, Need, Verdict
 from shoreup.audit.verdicts import ACCURACY_MARGIN, CLASS_MARGIN
 from shoreup.errors import counted
 from shoreup.report.facts import NEW_ITEMS, SCOPES, Finding, Measurement
+from shoreup.training.periods import Period
 
 CLEAR_GAIN_GROUPS = 15  # about so many groups must differ before a gain in 9 of 10 is called
 MARGINS = f"{100 * CLASS_MARGIN:.0f} points of zero for a class, or {100 * ACCURACY_MARGIN:.0f} for an accuracy"
@@ -92,6 +93,14 @@ def frame(measurement: Measurement) -> str:
     """Which items an audit is of."""
     which = "reserved" if measurement.claim == NEW_ITEMS else "untrained"
     return f"{measurement.answers:,} of {measurement.items:,} {which}{', added' * measurement.added}"
+
+
+def period(period: Period) -> str:
+    return f"{listed(period.origins)}, with {counted(period.items, 'item')} and {counted(period.answers, 'answer')}"
+
+
+def expected(f1: float | None) -> str:
+    return "not seen" if f1 is None else percent(f1)
 
 
 def headline(measurement: Measurement) -> list[str]:

@@ -54,6 +54,7 @@ class ProjectSettings:
     counts: dict[str, int]  # of the target: items, pool, reserve, groups, duplicates, unreadable
     upgraded_at: int | None = None  # the last training event of format 1, if the project began in that
     followed: int | None = None  # the items that there were when the foundation was last checked against new ones
+    periods: list[int] = field(default_factory=list)  # the first row of each period after the first
 
     @property
     def predict_options(self) -> list[str]:

@@ -4,6 +4,7 @@ import copy
 import threading
 import warnings
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +47,13 @@ class History:
         """The name that it is stored under. An upgraded project has none until a model is needed."""
         return self.dataset.settings.arrays.get("foundation")
 
+    @property
+    def periods(self) -> list[slice]:
+        """The rows of each, the present one last. Format 2 at first named that one in the foundation alone."""
+        present, dataset = self.learner(0).foundation.start, self.dataset
+        starts = sorted({0, present, *dataset.settings.periods})
+        return [slice(*ends) for ends in pairwise([*starts, len(dataset)])]
+
     def learner(self, at: int | None = None) -> Learner:
         """A copy of the learner as of an event, or as it is now."""
         with self._lock:
@@ -72,12 +80,15 @@ class History:
             if self.foundation is None or seen == len(dataset) or not self.database.writable:
                 return None
             learner = _stored(dataset)
-            self._refit(start := learner.next_period(), dataset)
+            self._refit(start := learner.next_period(seen), dataset, learner.foundation.start)
         if start is None:
             return None
-        cause = "have doubled the pool" if start == learner.foundation.start else "differ from the earlier ones"
-        follow = "" if start == learner.foundation.start else " The diagnosis and the questions now follow them."
-        return f"The new items {cause}, so the base model was fitted anew. Every answer still counts.{follow}"
+        if start == learner.foundation.start:
+            return "The new items have doubled the pool, so the base model was fitted anew. Every answer still counts."
+        return (
+            "The new items differ from the earlier ones, so they begin a new period. The model, the diagnosis and the "
+            "questions now follow them, and every answer still counts."
+        )
 
     def answers_at(self, event: int) -> int:
         return len(current(self.ledger.standing("train", event)))
@@ -104,7 +115,7 @@ class History:
             learner.aim(name, **aim)
         return learner
 
-    def _refit(self, start: int | None, dataset: Dataset) -> None:
+    def _refit(self, start: int | None, dataset: Dataset, old_start: int = 0) -> None:
         """A new foundation, from the row `start` on, counts once the database names it. None keeps the old one.
 
         Of two processes that fit one, the first wins.
@@ -119,7 +130,8 @@ class History:
             ):
                 if name is not None:
                     unused, arrays["foundation"] = arrays.pop(RETIRED, None) or arrays.get("foundation"), name
-                self.catalogue.put_settings(replace(settings, arrays=arrays, followed=len(dataset)))
+                periods = sorted({*settings.periods, old_start, start or 0} - {0})
+                self.catalogue.put_settings(replace(settings, arrays=arrays, followed=len(dataset), periods=periods))
         if unused is not None:
             remove(self.folder / ARRAYS / unused)
 

@@ -113,9 +113,9 @@ class Learner(loop.Learner):
         loop.Learner.__init__(learner, *views, **options)
         return learner
 
-    def diagnose(self) -> Diagnoses:
-        """Every class, the weakest first."""
-        return Diagnoses(super().diagnose(), self._show)
+    def diagnose(self, rows: slice | None = None) -> Diagnoses:
+        """Every class, the weakest first: in the present period, or in a slice of the target's rows."""
+        return Diagnoses(super().diagnose(rows), self._show)
 
     def query(self, n: int, focus: ClassName | Iterable[ClassName] | None = None, *, exclude: Any = ()) -> ShownBatch:
         """Pick n rows to ask about. `exclude` names rows to pass over, such as those of questions still open."""
