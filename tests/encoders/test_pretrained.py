@@ -54,7 +54,9 @@ def describe_pipeline(folder, **modules):
         (folder / kind / "config.json").write_text(json.dumps(config))
 
 
-def test_batched_texts_equal_each_text_alone(bert, texts):
+@pytest.mark.parametrize("precision", ["float32", "half"])
+def test_batched_texts_equal_each_text_alone(bert, texts, monkeypatch, precision):
+    monkeypatch.setenv("SHOREUP_PRECISION", precision)
     folder, states = bert
     encoder = choose_encoder(texts, name=str(folder))
     vectors, problems = encoder.encode(texts)
@@ -63,9 +65,11 @@ def test_batched_texts_equal_each_text_alone(bert, texts):
     assert [(problem.id, problem.reason) for problem in problems] == [("4", "its text is empty")]
 
 
-def test_a_sentence_pipeline_is_followed_and_travels_with_an_export(bert, texts, tmp_path):
+@pytest.mark.parametrize("precision", ["float32", "half"])
+def test_a_sentence_pipeline_is_followed_and_travels_with_an_export(bert, texts, tmp_path, monkeypatch, precision):
     from safetensors.torch import save_file
 
+    monkeypatch.setenv("SHOREUP_PRECISION", precision)
     folder, states = bert
     dense = {"in_features": 32, "out_features": 8, "bias": False, "activation_function": "torch.nn.Tanh"}
     pooling = {"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}

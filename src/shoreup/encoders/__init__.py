@@ -1,4 +1,4 @@
-"""From items to vectors. torch is imported only when a pretrained network first runs."""
+"""From items to vectors. ONNX Runtime or torch is imported only when a pretrained network first runs."""
 
 from shoreup.encoders.base import Encoder, Problem
 from shoreup.encoders.choice import (

@@ -7,9 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from shoreup.encoders.base import Encoder
+from shoreup.encoders.graphs import siglip
+from shoreup.encoders.graphs.graph import Graph
+from shoreup.encoders.graphs.runtime import Session
 from shoreup.encoders.image import ImageEncoder
 from shoreup.encoders.pretrained import Pretrained, import_transformers, loading
 from shoreup.encoders.text import TextEncoder
+from shoreup.numerics.threads import thread_map
 from shoreup.readers import Items, RowNumbers
 
 _DUAL_ENCODERS = ("clip", "siglip", "siglip2")
@@ -24,7 +28,33 @@ class TextTower(Pretrained):
     type = "text-tower"
     takes = "text"
 
+    def has_graph(self) -> bool:
+        files = ("model.safetensors", "tokenizer.json")
+        return siglip.is_siglip(self.settings("config.json")) and all(map(self.has_file, files))
+
     def _encode(self, items: Items) -> tuple[np.ndarray, dict[int, str]]:
+        with loading(self.model):
+            as_graph = self.runs_as_graph() and self.has_graph()
+        return (self._by_graph if as_graph else self._by_torch)(list(items.content)), {}
+
+    def _by_graph(self, texts: list[str]) -> np.ndarray:
+        with loading(self.model):
+            self.require_graph()
+            from tokenizers import Tokenizer
+
+            graph, config = Graph(), self.settings("config.json")
+            length = siglip.half(config, "text")["max_position_embeddings"]
+            ids = graph.input("input_ids", np.int64, ("batch", length))
+            vectors = siglip.text_half(graph, ids, config, weights := self.weights())
+            graph.output("vectors", vectors, len(weights["text_model.head.bias"]))
+            session, tokenizer = Session(graph), Tokenizer.from_file(str(self.file("tokenizer.json")))
+            tokenizer.enable_truncation(length)
+            padding = self.settings("tokenizer_config.json")["pad_token"]
+            tokenizer.enable_padding(length=length, pad_id=tokenizer.token_to_id(padding))
+        tokens = [{"input_ids": np.array([tokenizer.encode(text).ids], np.int64)} for text in texts]
+        return np.concatenate(thread_map(session.run, tokens))
+
+    def _by_torch(self, texts: list[str]) -> np.ndarray:
         transformers = import_transformers(self.model)
         import torch
 
@@ -32,20 +62,22 @@ class TextTower(Pretrained):
             tokenizer = self.load(transformers.AutoTokenizer)
             model = self.load_network(transformers.AutoModel, torch.float32)
         length = model.config.text_config.max_position_embeddings
-        tokens = tokenizer(list(items.content), padding="max_length", truncation=True, max_length=length)
+        tokens = tokenizer(texts, padding="max_length", truncation=True, max_length=length)
         batches = torch.tensor(tokens["input_ids"]).split(_PROMPTS_AT_ONCE)
         with torch.inference_mode():
             vectors = torch.cat([model.text_model(input_ids=ids).pooler_output for ids in batches])
             if model.config.model_type == "clip":  # images are embedded before their projection, so it moves here
                 vectors = model.text_projection(vectors) @ model.visual_projection.weight
-        return vectors.numpy(), {}
+        return vectors.numpy()
 
 
 def name_prompts(encoder: Encoder, classes: Sequence[object]) -> tuple[Encoder, Items] | None:
     """An encoder and the texts from which it makes one vector for each class. None if `encoder` cannot read names."""
     texts = [str(name).replace("_", " ") for name in classes]
     if isinstance(encoder, ImageEncoder) and _has_text_tower(encoder):
-        encoder, texts = TextTower(encoder.model, encoder.revision, encoder.digest), [_PROMPT.format(t) for t in texts]
+        precision = encoder.precision and "float32"  # a name's error would be shared by its whole class
+        encoder = TextTower(encoder.model, encoder.revision, encoder.digest, precision)
+        texts = [_PROMPT.format(text) for text in texts]
     elif not isinstance(encoder, TextEncoder):
         return None
     return encoder, Items("text", Path("classes"), RowNumbers(range(len(texts))), np.array(texts, object))

@@ -1,25 +1,16 @@
 """Images through a pretrained Hugging Face network."""
 
-import os
-from collections import deque
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from importlib.util import find_spec
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from shoreup.encoders.preprocessing import Inputs, Preprocessor
-from shoreup.encoders.pretrained import Pretrained, device_and_precision, import_transformers, loading, running
-from shoreup.errors import ShoreupError
+from shoreup.encoders.graphs.graph import Graph
+from shoreup.encoders.graphs.image import GraphImages, Resizing, has_image_graph, image_graph
+from shoreup.encoders.pretrained import LOADING, Pretrained, loading
+from shoreup.encoders.pytorch.image import TorchImages
 from shoreup.readers import Items
-from shoreup.readers.images import UnreadableImage, open_image
-
-_BATCH = {"cpu": 4, "cuda": 128, "mps": 32}
-_MOST_ELONGATED = 8
-_PROCESSOR_FILES = ("preprocessor_config.json", "processor_config.json")
 
 
 @dataclass(frozen=True)
@@ -27,6 +18,7 @@ class ImageEncoder(Pretrained):
     """EfficientNet's processor scales pixels twice. A model that was stored without `scales_twice` learned from one.
 
     If `split` is not 0, the network's output takes that many columns, and the mean of its middle layer follows.
+    If `side` is not 0, the graph takes images of that size in place of the network's own.
     """
 
     type = "image-network"
@@ -34,6 +26,7 @@ class ImageEncoder(Pretrained):
 
     scales_twice: bool = False
     split: int = 0
+    side: int = 0
 
     @classmethod
     def locate(cls, name: str) -> Self:
@@ -41,105 +34,36 @@ class ImageEncoder(Pretrained):
         with loading(name):
             return replace(encoder, scales_twice=encoder.settings("config.json").get("model_type") == "efficientnet")
 
-    def spec(self) -> dict[str, Any]:
-        return {name: value for name, value in super().spec().items() if name not in ("scales_twice", "split") or value}
-
     def with_middle_layer(self) -> Self:
         """Both come from one forward pass. A network that does not show its layers stays as it is."""
-        network = _load(self)
+        network = self._network()
         return replace(self, split=network.width if network.middle_width else 0)
 
+    def has_graph(self) -> bool:
+        return has_image_graph(self)
+
+    def graph(self) -> Graph:
+        """From the `pixels` of `resizing()`, to the `vectors` of `encode`."""
+        with loading(self.model):
+            return image_graph(self, self.resizing(), bool(self.split))
+
+    def resizing(self) -> Resizing:
+        with loading(self.model):
+            self.require_graph()
+            resizing = Resizing.read(self, self.side)
+        assert resizing is not None
+        return resizing
+
     def _encode(self, items: Items) -> tuple[np.ndarray, dict[int, str]]:
-        network = _load(replace(self, split=0))
-        vectors = np.zeros((len(items), network.width + (network.middle_width if self.split else 0)), np.float32)
-        reasons: dict[int, str] = {}
-        start = 0
-        for batch in network.decode_ahead(items.content):
-            rows = [start + offset for offset, pixels in enumerate(batch) if not isinstance(pixels, str)]
-            reasons |= {start + offset: reason for offset, reason in enumerate(batch) if isinstance(reason, str)}
-            if rows:
-                # Half precision rounds differently in a batch of another size, so a short one is filled up.
-                filled = np.resize(rows, _BATCH[network.device.type]) - start
-                vectors[rows] = network.embed([batch[offset] for offset in filled], bool(self.split))[: len(rows)]
-            start += len(batch)
-        return vectors, reasons
+        return self._network().embed(items.content, bool(self.split))
+
+    def _network(self) -> GraphImages | TorchImages:
+        with LOADING:
+            return _load(replace(self, split=0))
 
 
-class _Network:
-    def __init__(self, encoder: ImageEncoder) -> None:
-        transformers = import_transformers(encoder.model)
-        import torch
-
-        self.device, self.precision = device_and_precision()
-        with loading(encoder.model):
-            from_timm = "pretrained_cfg" in (encoder.settings("config.json") or {})
-            if from_timm and find_spec("timm") is None:
-                raise ShoreupError(f"The encoder {encoder.model} is a timm model. Run: pip install timm")
-            config = encoder.load(transformers.AutoConfig)
-            # A classifier that was fine-tuned from CLIP or SigLIP has no weights for the text half.
-            part = "vision_model" if hasattr(config, "vision_config") else ""
-            model = encoder.load_network(transformers.AutoModel, self.precision, part)
-            if not from_timm and not any(map(encoder.file, _PROCESSOR_FILES)):
-                raise ShoreupError(
-                    f"The encoder {encoder.model} has no {_PROCESSOR_FILES[0]}. Choose a model for images, "
-                    "or save its image processor beside it with save_pretrained."
-                )
-            processor = encoder.load(transformers.AutoImageProcessor, **({} if from_timm else {"backend": "pil"}))
-        with running(encoder.model):
-            self.model = getattr(model, "vision_model", model).to(self.device, memory_format=torch.channels_last)
-            self.masks = config.model_type == "vit_mae"
-            if self.masks:
-                self.model.config.mask_ratio = 0.0
-            plain_scaling = config.model_type == "efficientnet" and not encoder.scales_twice
-            self.preprocessor = Preprocessor(processor, self.device, plain_scaling)
-            sample = [self.preprocessor.prepare(self.preprocessor.sample)]
-            first, second = self.embed(sample), self.embed(sample, middle=not from_timm)
-            self.width, self.middle_width = first.shape[1], second.shape[1] - first.shape[1]
-            if not np.allclose(first, second[:, : self.width], atol=1e-3 * np.abs(first).max()):
-                raise ValueError("it gives other vectors each time")
-
-    def decode_ahead(self, paths: Sequence[str]) -> Iterator[list[Any]]:
-        """Batches of pixels, or of reasons, which threads prepare while the network works on the batch before."""
-        size = _BATCH[self.device.type]
-        threads = 2 if self.device.type == "cpu" else min(16, os.cpu_count() or 1)
-        ahead: deque[list[Future]] = deque()
-        with ThreadPoolExecutor(threads) as pool:
-            for start in range(0, len(paths), size):
-                ahead.append([pool.submit(self._decode, path) for path in paths[start : start + size]])
-                if len(ahead) > 2:
-                    yield [future.result() for future in ahead.popleft()]
-            for batch in ahead:
-                yield [future.result() for future in batch]
-
-    def _decode(self, path: str) -> Inputs | str:
-        try:
-            image = open_image(path, at_least=2 * self.preprocessor.side)
-        except UnreadableImage as error:
-            return error.reason
-        # Resizing by the shorter side would make gigabytes of a thin strip.
-        width, height = (min(side, _MOST_ELONGATED * min(image.size)) for side in image.size)
-        left, top = (image.width - width) // 2, (image.height - height) // 2
-        return self.preprocessor.prepare(image.crop((left, top, left + width, top + height)) if left or top else image)
-
-    def embed(self, prepared: list[Inputs], middle: bool = False) -> np.ndarray:
-        import torch
-
-        with torch.inference_mode():
-            inputs = self.preprocessor.batch(prepared)
-            layout = torch.channels_last if inputs["pixel_values"].ndim == 4 else torch.preserve_format
-            inputs["pixel_values"] = inputs["pixel_values"].to(self.precision, memory_format=layout)
-            if self.masks:  # ViT-MAE shuffles its patches by this, and by chance if it is not given
-                patches = torch.arange(self.model.embeddings.patch_embeddings.num_patches, device=self.device)
-                inputs["noise"] = patches.float().expand(len(prepared), -1)
-            output = self.model(**inputs, output_hidden_states=middle)
-            # ViT's pooler is a dense layer that its checkpoints lack, so it would hold random weights.
-            untrained = hasattr(getattr(self.model, "pooler", None), "dense")
-            pooled = None if untrained else getattr(output, "pooler_output", None)
-            parts = [(output.last_hidden_state[:, 0] if pooled is None else pooled).flatten(1).float()]
-            if middle and (layers := getattr(output, "hidden_states", None)):
-                states = layers[len(layers) // 2].float()
-                parts.append(states.mean(dim=1 if states.ndim == 3 else (2, 3)))  # over tokens, or over space
-            return torch.cat(parts, dim=1).cpu().numpy()
-
-
-_load = lru_cache(maxsize=4)(_Network)  # a model may have several encoders
+@lru_cache(maxsize=4)  # a model may have several encoders
+def _load(encoder: ImageEncoder) -> GraphImages | TorchImages:
+    if encoder.runs_as_graph():
+        return GraphImages(encoder, encoder.resizing())
+    return TorchImages(encoder, encoder.scales_twice)

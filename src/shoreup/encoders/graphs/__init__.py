@@ -1,0 +1,1 @@
+"""Networks as ONNX graphs, written from a model's own weights, so that they run with no torch."""

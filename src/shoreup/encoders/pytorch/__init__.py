@@ -1,0 +1,1 @@
+"""Any network that transformers loads, on a GPU where there is one."""
