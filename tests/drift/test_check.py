@@ -1,12 +1,15 @@
 import json
+import pickle
 import shutil
 
 import numpy as np
 import pytest
 from projects import blobs, make_project, run, write_csv
+from scipy.sparse import csr_array
+from sklearn.base import clone
 
 import shoreup
-from shoreup import Project
+from shoreup import Project, drift
 from shoreup.serving import Export
 
 
@@ -74,6 +77,34 @@ def test_the_summary_holds_no_item(tmp_path):
     assert np.linalg.norm(rows[:, None] - stored, axis=2).min() > 1
 
 
+@pytest.mark.parametrize("through", [lambda model: model, clone, lambda model: pickle.loads(pickle.dumps(model))])
+def test_the_model_of_a_plain_learner_can_be_checked_once_saved(tmp_path, through):
+    learner = shoreup.Learner(*blobs(90, 1), blobs(400, 2)[0])
+    shoreup.save(through(learner.model), tmp_path / "first")
+    shoreup.save(shoreup.load(tmp_path / "first"), model := tmp_path / "again")
+    np.save(tmp_path / "same.npy", X := blobs(300, 3)[0])
+    np.save(tmp_path / "other.npy", 2 * X)
+    assert [check(model, tmp_path / f"{name}.npy")["drift"] for name in ("same", "other")] == [False, True]
+    assert "None" not in run("check", model, tmp_path / "other.npy").stdout
+
+
+def test_a_pickled_model_leaves_the_target_behind():
+    learner = shoreup.Learner(*blobs(90, 1), X := blobs(200, 2)[0])
+    assert X[0].tobytes() not in pickle.dumps(learner.model)
+
+
+def test_a_wide_sparse_model_gets_a_small_summary_that_tells_other_words(tmp_path):
+    def counts(n, seed, first=0):
+        words = first + np.random.default_rng(seed).integers(60, size=(n, 12)) + 40 * (np.arange(n) % 2)[:, None]
+        return csr_array((np.ones(words.size), words.ravel(), 12 * np.arange(n + 1)), shape=(n, 20_000))
+
+    shoreup.save(shoreup.Learner(counts(60, 1), np.arange(60) % 2, counts(200, 2)).model, tmp_path / "m")
+    export = Export.load(tmp_path / "m")
+    assert len(export.reference["measures"]["mean"]) < 3000
+    assert [drift.check(export, export.read(counts(150, 3, first))).drift for first in (0, 9000)] == [False, True]
+
+
 def test_a_model_with_no_summary_says_how_to_get_one(tmp_path):
-    shoreup.save(make_project(tmp_path).model, tmp_path / "m")
-    assert "shoreup export" in run("check", tmp_path / "m", tmp_path / "target.npz", fails=True).output
+    shoreup.save(shoreup.Learner(*blobs(90, 1), X := blobs(9, 2)[0]).model, tmp_path / "m")
+    np.save(tmp_path / "new.npy", X)
+    assert "under 10 groups" in run("check", tmp_path / "m", tmp_path / "new.npy", fails=True).output

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from projects import answer
+from projects import answer, run
 
 import shoreup
 
@@ -25,6 +25,10 @@ def test_a_stored_model_predicts_as_it_did(name, then):
     predicted = shoreup.load(f"{name}-model").predict_files(then["new"])
     np.testing.assert_allclose(predicted.proba, then["proba"], atol=2e-3)
     assert predicted.labels.tolist() == then["labels"]
+
+
+def test_a_stored_model_can_be_checked(name, then):
+    assert not json.loads(run("check", f"{name}-model", then["new"], "--json").stdout)["drift"]
 
 
 def test_a_stored_project_has_all_it_had_and_fits_the_same_model(name, then):

@@ -60,15 +60,18 @@ def check(
     _show(found)
     needs = [word for file in features or () for word in ("--features", file)]
     needs += ["--predictions", predictions] if predictions else []
-    if found.drift:
+    if found.drift and found.model:
         next_step("with the model's project as DIR", "add", "DIR", path, *needs)
+    elif found.drift:
+        next_step("start a project on these items", "init", "DIR", "--source", "SOURCE", "--target", path, *needs)
     else:
         next_step("use the model", "predict", model, path, *needs)
 
 
 def _show(found: "Drift") -> None:
     lead = "Drift: these are unlike" if found.drift else "No drift: these are like"
-    say(f"{lead} the items that the model {found.model} was fitted on. Checked {counted(found.items, 'item')}.")
+    model = f"the model {found.model}" if found.model else "the model"
+    say(f"{lead} the items that {model} was fitted on. Checked {counted(found.items, 'item')}.")
     say(
         f"By its own estimate its accuracy is {found.expected_accuracy_now:.0%} here, and was "
         f"{found.expected_accuracy_before:.0%}.{' Under drift that is often too high.' * found.drift}\n"

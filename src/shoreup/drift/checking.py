@@ -6,20 +6,22 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array, issparse
 
 from shoreup.dataset.encoding import Progress, silent
 from shoreup.dataset.inputs import Input
 from shoreup.dataset.matrices import as_pool
 from shoreup.dataset.views import Encoders, require_readable
-from shoreup.drift import shifts
+from shoreup.drift import ranks, shifts
 from shoreup.drift.findings import ClassDrift, ColumnDrift, Drift
-from shoreup.drift.reference import Reference, count
+from shoreup.drift.reference import Distances, Reference, count
 from shoreup.encoders.table import TableEncoder
 from shoreup.errors import ShoreupError, some
 from shoreup.models.predictor import Predictor
 from shoreup.serving import Export
 
 MOST_ITEMS = 5_000  # of either side; more are sampled
+MOST_FEATURES = 2_048  # of a wider embedding, several are added up into each
 GLANCE = 64  # items, which `predict` looks at
 FEWEST_GROUPS = 10
 EXAMPLES = 8
@@ -34,10 +36,18 @@ class _Seen:
     expected_accuracy: float
 
     @classmethod
-    def by(cls, predictor: Predictor, views: Mapping[str, Any], given: np.ndarray | None) -> "_Seen":
+    def by(cls, predictor: Predictor, views: Mapping[str, Any], given: np.ndarray | None, width: int) -> "_Seen":
         predicted, proba = predictor.predict(views, given)
-        rows = np.arange(len(predicted))
-        return cls(as_pool(next(iter(views.values()))).take(rows), predicted, float(proba[rows, predicted].mean()))
+        rows, X = np.arange(len(predicted)), next(iter(views.values()))
+        X = _hashed(X if issparse(X) else as_pool(X).take(rows), width) if X.shape[1] > width else X
+        return cls(as_pool(X).take(rows), predicted, float(proba[rows, predicted].mean()))
+
+
+def _hashed(X: Any, width: int) -> Any:
+    """Feature hashing, which about keeps distances."""
+    columns = np.arange(X.shape[1])
+    signs = np.random.RandomState(0).choice(np.float32([-1, 1]), len(columns))  # this generator's stream never changes
+    return X @ csr_array((signs, (columns, columns % width)), shape=(len(columns), width))
 
 
 def sample(rows: np.ndarray, most: int = MOST_ITEMS) -> np.ndarray:
@@ -45,13 +55,15 @@ def sample(rows: np.ndarray, most: int = MOST_ITEMS) -> np.ndarray:
 
 
 def summarise(
-    export: Export, views: Mapping[str, Any], given: np.ndarray | None, groups: np.ndarray
+    predictor: Predictor, encoders: Encoders, views: Mapping[str, Any], given: np.ndarray | None, groups: np.ndarray
 ) -> dict[str, Any] | None:
     """What `Export.reference` holds, from some items that the model was fitted on. Too few give None."""
     if len(np.unique(groups)) < FEWEST_GROUPS:
         return None
-    seen, is_table = _Seen.by(export.predictor, views, given), isinstance(export.encoders.main, TableEncoder)
-    reference = Reference.fit(seen.X, seen.predicted, groups, len(export.predictor.classes), reduce=not is_table)
+    is_table = isinstance(encoders.main, TableEncoder)
+    seen = _Seen.by(predictor, views, given, predictor.n_features if is_table else MOST_FEATURES)
+    dates = _features(encoders)[1]
+    reference = Reference.fit(seen.X, seen.predicted, groups, len(predictor.classes), not is_table, dates)
     return reference.to_tree() | {"expected_accuracy": seen.expected_accuracy}
 
 
@@ -60,25 +72,32 @@ def check(
 ) -> Drift:
     if export.reference is None:
         raise ShoreupError(
-            "This model holds no summary of its data: it is from release 0.1, from shoreup.save, or from a target of "
-            f"under {FEWEST_GROUPS} groups. Export it from its project: shoreup export DIR --out MODEL"
+            "This model holds no summary of its data: it is from an earlier release, or from a target of under "
+            f"{FEWEST_GROUPS} groups. Save it anew, or export it from its project: shoreup export DIR --out MODEL"
         )
     reference, some_items = Reference.from_tree(export.reference), given[sample(np.arange(len(given)), most)]
     encoded = export.encoders.encode(some_items, cache, progress)
     require_readable(some_items, encoded.problems)
     good = np.delete(np.arange(len(some_items)), list(encoded.problems))
-    seen = _Seen.by(export.predictor, encoded.take(good), None if some_items.proba is None else some_items.proba[good])
+    own, n_classes = None if some_items.proba is None else some_items.proba[good], len(export.predictor.classes)
+    seen = _Seen.by(export.predictor, encoded.take(good), own, len(reference.measures.mean))
     values, names = reference.measures.of(seen.X, seen.predicted), some_items.shown.groups
     groups = good if names is None else np.where(names[good] == "", good.astype(str), np.char.add(" ", names[good]))
-    new = count(values, seen.predicted, groups, reference.classes, reference.cuts, len(export.predictor.classes))
-    if names is None:  # then they are taken to come in groups as the reference did, thinned by the sampling
-        new = replace(new, group_size=1 + (reference.counts.group_size - 1) * len(some_items) / len(given))
+    new = count(values, seen.predicted, groups, reference.classes, reference.cuts, n_classes)
+    # Items that name no groups are taken to come in groups as the reference did, thinned by the sampling.
+    if (drawn := len(some_items) / len(given) if names is None else None) is not None:
+        new = replace(new, group_size=1 + (reference.counts.group_size - 1) * drawn)
 
-    features, dates = _features(export.encoders, values.shape[1])
-    by_measure = shifts.of_measures(reference, new, ~dates)
+    (features, dates), tested = _features(export.encoders), np.ones(values.shape[1], bool)
+    tested[dates] = False
+    if reference.distances is None:  # such a summary has the dates in its distance
+        tested[-1], farther = not dates, ranks.Farther(False, np.zeros(n_classes))
+    else:
+        farther = ranks.compare(reference.distances, Distances.of(values, seen.predicted, groups), n_classes, drawn)
+    by_measure = shifts.of_measures(reference, new, tested)
     columns = _columns(by_measure, features)
-    classes = _classes(export, reference, shifts.of_classes(reference, new), by_measure, features)
-    drift, foreign = bool(classes or by_measure.effect.any()), _is_foreign(by_measure, columns)
+    classes = _classes(export, reference, shifts.of_classes(reference, new), by_measure, farther, features)
+    drift, foreign = bool(classes or by_measure.effect.any() or farther.drift), _is_foreign(by_measure, columns)
     odd = _least_familiar(reference, values[:, -1], seen.predicted) if drift else []
     notes = [f"{len(encoded.problems):,} items cannot be read, and were left out."] if encoded.problems else []
     if not drift and new.items[0] / new.group_size[0] < 100:
@@ -93,7 +112,7 @@ def check(
         examples=[some_items.shown.ids[row] for row in good[odd]],
         expected_accuracy_before=export.reference["expected_accuracy"],
         expected_accuracy_now=seen.expected_accuracy,
-        advice=_advice(drift, classes, columns, bool(by_measure.effect[1:].any())),
+        advice=_advice(drift, classes, columns, bool(by_measure.effect[1:].any() or farther.drift)),
         notes=notes,
     )
 
@@ -112,13 +131,13 @@ def foreign_note(export: Export, given: Input, cache: Path | None = None) -> str
     return f"These items are plainly unlike those that the model was fitted on{where}. `shoreup check` says more."
 
 
-def _features(encoders: Encoders, n_measures: int) -> tuple[list[tuple[str, str | None]], np.ndarray]:
-    """For a table, each feature's column and the value that it flags, if any. Also mark what later dates move."""
+def _features(encoders: Encoders) -> tuple[list[tuple[str, str | None]], list[int]]:
+    """For a table, each feature's column and the value that it flags, if any; and the features that are dates."""
     features: list[tuple[str, str | None]] = []
-    dates = np.zeros(n_measures, bool)
+    dates = []
     for column in encoders.main.columns if isinstance(encoders.main, TableEncoder) else ():
         if "period" in column and not column["clock"]:  # later data has later dates
-            dates[[len(features), -1]] = True
+            dates.append(len(features))
         flags = column.get("categories") or [None, *[""] * column["gaps"]]
         features += [(column["name"], flag) for flag in flags]
     return features, dates
@@ -147,11 +166,14 @@ def _classes(
     reference: Reference,
     shares: shifts.Shifts,
     by_measure: shifts.Shifts,
+    farther: ranks.Farther,
     features: list[tuple[str, str | None]],
 ) -> list[ClassDrift]:
     """A measure that has plainly shifted for all items says nothing about one class."""
     moves = np.zeros((len(shares.effect), by_measure.effect.shape[2]))
     moves[reference.classes] = by_measure.effect[1:].max(axis=1) * ~by_measure.plain[0].any(axis=0)
+    if not by_measure.plain[0].any():
+        moves[:, -1] = np.maximum(moves[:, -1], farther.by_class)
     size, classes = np.maximum(moves.max(axis=1), shares.effect), []
     for c in np.argsort(-size, kind="stable")[: np.count_nonzero(size)]:
         moved = (features[f][0] for f in np.argsort(-moves[c, : len(features)], kind="stable") if moves[c, f])

@@ -10,8 +10,8 @@ import numpy as np
 
 from shoreup.drift.reference import Counts, Reference
 
-SIGNIFICANCE = 0.05
-FAMILIES = 4  # that share it: classes' shares, distances, the features of all items, and those of each class's
+SIGNIFICANCE = 0.025  # the tests in `ranks` have the other half of 5%
+FAMILIES = 3  # that share it: the classes' shares, the measures of all items, and those of each class's
 SMALLEST_EFFECT = 0.2  # Cohen's h, as from 50% to 60%, or from 1% to 4%
 RARE, MOST = 0.03, 0.5  # a shift is plain if most new items lie where so few of the reference did
 
@@ -40,8 +40,8 @@ def of_classes(reference: Reference, new: Counts) -> Shifts:
 def of_measures(reference: Reference, new: Counts, tested: np.ndarray) -> Shifts:
     """The share of each stratum that lies above each cut. `tested` marks the measures."""
     live = ~np.isnan(reference.cuts) & tested
-    tests = np.full(live.shape, live[1:, :, :-1].sum())
-    tests[0], tests[..., -1] = live[0, :, :-1].sum(), live[..., -1].sum()
+    tests = np.full(live.shape, live[1:].sum())
+    tests[0] = live[0].sum()
     sides = [(c.above * live, c.items[:, None, None], c.group_size[:, None, None]) for c in (reference.counts, new)]
     return _shifts(*sides, tests=tests)
 

@@ -1,15 +1,8 @@
 """Writing a model out with its version and a summary of its target, unless an audit found it harmed."""
 
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from shoreup.audit import stored, versions
-from shoreup.dataset.index import UNREADABLE
-from shoreup.dataset.matrices import take_rows
-from shoreup.dataset.stored import Dataset
-from shoreup.drift.checking import sample, summarise
 from shoreup.errors import ShoreupError
 from shoreup.models.predictor import Predictor
 from shoreup.report import audits, wording
@@ -38,13 +31,6 @@ def _write(history: History, out: str | Path, predictor: Predictor, version: Ver
             f"{wording.headline(found)[0]} To write it all the same, add --allow-harm. "
             "To see what to check: shoreup report DIR"
         )
-    start = history.learner(0).foundation.start  # of the present period
-    export = _with_reference(Export(predictor, history.dataset.encoders, version), history.dataset, start)
+    export = Export(predictor, history.dataset.encoders, version, history.learner(0).drift_summary(predictor))
     export.save(out)
     return export
-
-
-def _with_reference(export: Export, target: Dataset, start: int) -> Export:
-    rows = sample(start + np.flatnonzero(target.index.roles[start:] != UNREADABLE))
-    reference = summarise(export, take_rows(target.views, rows), target.index.given(rows), target.groups[rows])
-    return replace(export, reference=reference)

@@ -44,7 +44,7 @@ class Export:
     predictor: Predictor
     encoders: Encoders
     version: Version | None = None  # if a project exported it
-    reference: dict[str, Any] | None = None  # likewise: a summary of its target, for `shoreup.drift`
+    reference: dict[str, Any] | None = None  # a summary of its target, for `shoreup.drift`
 
     @classmethod
     def load(cls, path: str | Path) -> "Export":

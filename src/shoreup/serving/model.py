@@ -1,7 +1,7 @@
 """The model as users hold it: a scikit-learn classifier on the same kind of items as it learned from."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -18,15 +18,26 @@ from shoreup.models.predictor import Predictor, name_array
 from shoreup.readers.memory import array_items, is_raw
 from shoreup.serving.export import Export, Predicted
 
+# Of the target, for `shoreup check`. A learner gives a function, since most models are never saved.
+Summary = dict[str, Any] | Callable[[], dict[str, Any] | None] | None
+
 
 class Model(ClassifierMixin, BaseEstimator):
     """One classifier over all classes. It is already trained: `fit` changes nothing, so that it can end a pipeline."""
 
-    def __init__(self, predictor: Predictor, encoders: Encoders, base: Any = None, cache: Path | None = None) -> None:
+    def __init__(
+        self,
+        predictor: Predictor,
+        encoders: Encoders,
+        base: Any = None,
+        cache: Path | None = None,
+        summary: Summary = None,
+    ) -> None:
         self.predictor = predictor
         self.encoders = encoders
         self.base = base  # the user's own fitted classifier, if the learner started from one
         self.cache = cache  # a folder for embeddings
+        self.summary = summary
 
     @property
     def classes_(self) -> np.ndarray:
@@ -105,13 +116,21 @@ class Model(ClassifierMixin, BaseEstimator):
         return True
 
     def __sklearn_clone__(self) -> Self:
-        return type(self)(self.predictor, self.encoders, self.base, self.cache)
+        return type(self)(self.predictor, self.encoders, self.base, self.cache, self.summary)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle must not take the target along."""
+        return super().__getstate__() | {"summary": _made(self.summary)}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self.__sklearn_clone__()
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         return f"<shoreup classifier: {len(self.predictor.classes)} classes, of {self.encoders.main.takes}>"
+
+
+def _made(summary: Summary) -> dict[str, Any] | None:
+    return summary() if callable(summary) else summary
 
 
 def _warn(notes: Iterable[str], stacklevel: int) -> None:
@@ -122,7 +141,8 @@ def _warn(notes: Iterable[str], stacklevel: int) -> None:
 def load(path: str | Path, base: Any = None, *, cache: str | Path | None = None) -> Model:
     """Open an exported model. If it corrects a fitted classifier of yours, pass that as `base`."""
     export = Export.load(path)
-    return Model(export.predictor, export.encoders, base, None if cache is None else Path(cache).expanduser())
+    folder = None if cache is None else Path(cache).expanduser()
+    return Model(export.predictor, export.encoders, base, folder, export.reference)
 
 
 def save(model: Model, path: str | Path) -> None:
@@ -132,4 +152,4 @@ def save(model: Model, path: str | Path) -> None:
     """
     if not isinstance(model, Model):
         raise ShoreupError(f"save takes a model, such as learner.model, not a {type(model).__name__}.")
-    Export(model.predictor, model.encoders).save(path)
+    Export(model.predictor, model.encoders, reference=_made(model.summary)).save(path)

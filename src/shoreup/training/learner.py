@@ -12,12 +12,15 @@ import numpy as np
 from shoreup import learner as loop
 from shoreup.dataset.inputs import Input
 from shoreup.dataset.views import Encoders, require_readable
+from shoreup.drift import checking
 from shoreup.encoders.given import GivenEmbeddings
 from shoreup.errors import ShoreupError, some
 from shoreup.learner.classes import Classes
+from shoreup.learner.data import Data
 from shoreup.models.arguments import as_names, class_names
-from shoreup.models.predictor import ClassName
+from shoreup.models.predictor import ClassName, Predictor
 from shoreup.numerics.pool import Pool
+from shoreup.numerics.rows import finite
 from shoreup.readers import Columns
 from shoreup.readers.memory import as_array, is_raw
 from shoreup.serving.export import sorted_columns
@@ -130,7 +133,20 @@ class Learner(loop.Learner):
         """One classifier over all classes. Later answers do not change a model that you already hold."""
         from shoreup.serving.model import Model  # scikit-learn is slow to import
 
-        return Model(self.predictor, self._encoders, self._base, self._cache)
+        summary = partial(_summary, self.predictor, self._encoders, self._target.data, self.foundation.start)
+        return Model(self.predictor, self._encoders, self._base, self._cache, summary)
+
+    def drift_summary(self, predictor: Predictor) -> dict[str, Any] | None:
+        """What `shoreup check` compares new items with: the present period, as one of this target's models sees it."""
+        return _summary(predictor, self._encoders, self._target.data, self.foundation.start)
+
+
+def _summary(predictor: Predictor, encoders: Encoders, data: Data, start: int) -> dict[str, Any] | None:
+    views = data.take(rows := checking.sample(np.arange(start, data.pool.shape[0])))
+    usable = np.flatnonzero(np.all([finite(X) for X in views], axis=0))
+    by_name, rows = {spec.name: X[usable] for spec, X in zip(data.views, views, strict=True)}, rows[usable]
+    groups = rows if data.groups is None else data.groups[rows]
+    return checking.summarise(predictor, encoders, by_name, data.given(rows), groups)
 
 
 class _Prepared(NamedTuple):
