@@ -1,4 +1,5 @@
 import itertools
+from functools import partial
 
 import numpy as np
 import pytest
@@ -6,12 +7,15 @@ from scipy.integrate import quad
 from scipy.optimize import brentq
 from scipy.stats import binom
 
-from shoreup.audit.betting import mean_bounds, total_bounds
+from shoreup.audit import betting
+
+ALPHAS = (0.025, 0.025)
+total_bounds = partial(betting.total_bounds, alphas=ALPHAS)
 
 
-def bounds(values):
+def bounds(values, alphas=ALPHAS):
     places = np.flatnonzero(values != 0)
-    return mean_bounds(values[places], places, len(values))
+    return betting.mean_bounds(values[places], places, len(values), alphas)
 
 
 def least_mean_by_quadrature(values):
@@ -34,6 +38,12 @@ def test_the_bounds_agree_with_numerical_integration(seed):
 def test_eight_wins_in_a_row_decide_and_seven_do_not():
     """The capital after k wins is (2^(k+1) - 1) / (k + 1), which must reach 40."""
     assert bounds(np.ones(7))[0] <= 0 < bounds(np.ones(8))[0]
+
+
+def test_each_side_has_its_own_significance_level():
+    """Nine losses in a row bring a capital of 102."""
+    assert bounds(-np.ones(9), (0.025, 0.01))[1] < 0 <= bounds(-np.ones(8), (0.025, 0.01))[1]
+    assert bounds(np.ones(8), (0.025, 0.01))[0] > 0
 
 
 def test_every_order_of_a_small_population_is_counted_and_at_most_a_fortieth_fail_on_a_side():

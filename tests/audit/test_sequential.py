@@ -13,6 +13,7 @@ from shoreup.audit import (
     need_for_gain,
     plan,
 )
+from shoreup.audit.levels import Levels
 
 
 def world(cells, groups=None, focus=(), seed=0):
@@ -39,6 +40,13 @@ def test_a_gain_is_called_from_the_items_that_differ_and_the_reverse_is_harm():
     assert (gain.verdicts, gain.decided) == ({"all": Verdict.IMPROVED}, True)
     assert gain.changes["all"].low < 0.14 < gain.changes["all"].high
     assert after(40, *world({(0, 0, 1): 150, (0, 1, 0): 10, (1, 1, 1): 840})).harmed
+
+
+def test_the_significance_levels_add_up_to_five_percent_before_a_gain_is_called_and_after():
+    levels = Levels()
+    undecided, gain = (after(n, *world({(0, 1, 0): 150, (0, 0, 1): 10, (1, 1, 1): 840})) for n in (3, 40))
+    assert sum(levels.main) + sum(levels.overall) + undecided.class_risk == pytest.approx(0.05)
+    assert levels.main[1] + sum(levels.overall) + gain.class_risk == pytest.approx(0.05)
 
 
 def test_calling_everything_a_focus_class_is_no_gain():

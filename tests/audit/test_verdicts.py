@@ -1,10 +1,16 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.stats import beta, binomtest
 from sklearn.metrics import precision_recall_fscore_support
 
-from shoreup.audit import SKIPPED, Comparison, Draws, Sample, Verdict, judge, need_for_class, plan
+from shoreup import audit
+from shoreup.audit import SKIPPED, Comparison, Draws, Sample, Verdict, need_for_class, plan
 from shoreup.audit.verdicts import focus_level, judge_class
+
+RISK = 0.0325
+judge = partial(audit.judge, risk=RISK)
 
 
 def census(cells, group=1):
@@ -49,7 +55,7 @@ def test_a_precision_lies_between_the_intervals_of_jeffreys_and_of_clopper_and_p
 
 @pytest.mark.parametrize(("gained", "lost"), [(6, 0), (10, 0), (14, 4), (22, 4), (30, 18), (45, 15)])
 def test_a_verdict_on_recall_agrees_with_the_exact_sign_test(gained, lost):
-    significant = binomtest(gained, gained + lost, alternative="greater").pvalue < focus_level(1)
+    significant = binomtest(gained, gained + lost, alternative="greater").pvalue < focus_level(1, RISK)
     assert recall(gained, lost).verdict == (Verdict.IMPROVED if significant else Verdict.TOO_FEW)
     assert recall(lost, gained).verdict == (Verdict.HARMED if significant else Verdict.TOO_FEW)
 
@@ -98,7 +104,7 @@ def test_simulated_audits_cover_the_truth_and_call_only_a_true_gain(gain):
     rng, covered, called = np.random.default_rng(1), [], []
     for _ in range(100):
         design, y = reserve(rng, 5000, 0.03, 0.4, 0.4 + gain)
-        looks = [judge_class(design.sample(y[design.order[:n]]), 0, focus_level(1))["recall"] for n in (100, 300)]
+        looks = [judge_class(design.sample(y[design.order[:n]]), 0, focus_level(1, RISK))["recall"] for n in (100, 300)]
         covered.append(looks[-1].change.low <= gain <= looks[-1].change.high)
         called.append(any(look.verdict in (Verdict.IMPROVED, Verdict.HARMED) for look in looks))
     assert np.mean(covered) >= 0.93
@@ -110,11 +116,11 @@ def test_the_answers_that_are_said_to_be_needed_mostly_settle_it():
     for _ in range(25):
         design, y = reserve(rng, 5000, 0.03, 0.3, 0.48)
         sample = design.sample(y[design.order[:15]])
-        if judge_class(sample, 0, focus_level(1))["recall"].verdict == Verdict.TOO_FEW:
-            need = need_for_class(design, sample, 0, "recall")
+        if judge_class(sample, 0, focus_level(1, RISK))["recall"].verdict == Verdict.TOO_FEW:
+            need = need_for_class(design, sample, 0, "recall", RISK)
             assert need.answers or need.items
             larger = design.sample(y[design.order[: 15 + need.answers]])
-            settled.append(judge_class(larger, 0, focus_level(1))["recall"].verdict == Verdict.IMPROVED)
+            settled.append(judge_class(larger, 0, focus_level(1, RISK))["recall"].verdict == Verdict.IMPROVED)
     assert len(settled) >= 8
     assert np.mean(settled) >= 0.4
 

@@ -9,6 +9,8 @@ import pytest
 from projects import answer, run
 
 import shoreup
+from shoreup.audit import stored
+from shoreup.audit.levels import UNSHARED
 
 pytestmark = pytest.mark.parametrize("name", ["table", "images"])
 
@@ -36,6 +38,7 @@ def test_a_stored_project_has_all_it_had_and_fits_the_same_model(name, then):
     assert [[event.id, event.kind] for event in project.answers()] == then["answers"]
     assert [question.key for question in project.pending()] == then["pending"]
     assert len(project.answers("audit")) == then["audit_answers"]
+    assert [audit.design.comparison.levels for audit in stored.every(project.path)] == [UNSHARED] * (name == "table")
     np.testing.assert_allclose(project.model.predict_files(then["new"]).proba, then["proba"], atol=0.03)
     answer(project, project.pending())
     assert len(project.answers()) == len(then["answers"]) + 3

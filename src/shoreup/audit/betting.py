@@ -13,22 +13,24 @@ from bisect import bisect_left
 
 import numpy as np
 
-SIGNIFICANCE = 0.05  # both sides together
 FRACTIONS = (np.arange(16) + 0.5) / 16
 _RESOLUTION = 2**16
 
 
-def mean_bounds(values: np.ndarray, places: np.ndarray, n: int) -> tuple[float, float]:
-    """Bounds on the mean of n independent draws' distribution. All are 0 but `values`, at their sorted `places`."""
-    return _least_mean(values, places, n), -_least_mean(-values, places, n)
+def mean_bounds(values: np.ndarray, places: np.ndarray, n: int, alphas: tuple[float, float]) -> tuple[float, float]:
+    """Bounds on the mean of n independent draws' distribution. All are 0 but `values`, at their sorted `places`.
+
+    `alphas` are the chances that the lower and the upper bound ever fail.
+    """
+    return _least_mean(values, places, n, alphas[0]), -_least_mean(-values, places, n, alphas[1])
 
 
-def total_bounds(values: np.ndarray) -> tuple[int, int]:
+def total_bounds(values: np.ndarray, alphas: tuple[float, float]) -> tuple[int, int]:
     """Bounds on the sum of whole numbers that are in a uniformly random order. With none missing, both are the sum."""
-    return _least_total(values), -_least_total(-values)
+    return _least_total(values, alphas[0]), -_least_total(-values, alphas[1])
 
 
-def _least_mean(values: np.ndarray, places: np.ndarray, n: int) -> float:
+def _least_mean(values: np.ndarray, places: np.ndarray, n: int, alpha: float) -> float:
     zeros = np.append(places - np.arange(len(places)), n - len(places))  # so far, before each value and at the end
     values = _until_last(values)
     zeros = zeros[: len(values) + 1, None]
@@ -37,18 +39,18 @@ def _least_mean(values: np.ndarray, places: np.ndarray, n: int) -> float:
         mean = step / _RESOLUTION - 1
         won = np.vstack([np.zeros(len(FRACTIONS)), _log_factors(values, mean).cumsum(axis=0)])
         on_zero = _log_factors(np.zeros(1), mean)
-        return not (_rejects(won + zeros * on_zero) or _rejects(won[1:] + zeros[:-1] * on_zero))
+        return not (_rejects(won + zeros * on_zero, alpha) or _rejects(won[1:] + zeros[:-1] * on_zero, alpha))
 
     return bisect_left(range(2 * _RESOLUTION), True, key=stands) / _RESOLUTION - 1
 
 
-def _least_total(values: np.ndarray) -> int:
+def _least_total(values: np.ndarray, alpha: float) -> int:
     """Without replacement, m is the mean of what would be left."""
     n, drawn = len(values), _until_last(values)
     so_far, left = np.cumsum(drawn) - drawn, n - np.arange(len(drawn))
 
     def stands(total: int) -> bool:
-        return not _rejects(_log_factors(drawn, (total - so_far) / left).cumsum(axis=0))
+        return not _rejects(_log_factors(drawn, (total - so_far) / left).cumsum(axis=0), alpha)
 
     possible = range(int(np.nan_to_num(values, nan=-1).sum()), int(np.nan_to_num(values, nan=1).sum()))
     return possible.start + bisect_left(possible, True, key=stands)
@@ -66,5 +68,5 @@ def _log_factors(values: np.ndarray, mean: float | np.ndarray) -> np.ndarray:
     return np.log1p(FRACTIONS * (odds[:, None] - 1))
 
 
-def _rejects(log_capital: np.ndarray) -> bool:
-    return bool((np.exp(np.minimum(log_capital, 50)).mean(axis=1) >= 2 / SIGNIFICANCE).any())
+def _rejects(log_capital: np.ndarray, alpha: float) -> bool:
+    return bool((np.exp(np.minimum(log_capital, 50)).mean(axis=1) >= 1 / alpha).any())

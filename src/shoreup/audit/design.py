@@ -6,11 +6,13 @@ is a probability sample with known chances, so an audit can be topped up or left
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
+
+from shoreup.audit.levels import Levels
 
 Scope = Literal["focus", "others", "all"]  # of an accuracy
 
@@ -30,6 +32,7 @@ class Comparison:
     after: np.ndarray
     groups: np.ndarray  # numbered from 0, with no gaps
     focus: tuple[int, ...]
+    levels: Levels = field(default_factory=Levels)
 
     def __len__(self) -> int:
         return len(self.before)

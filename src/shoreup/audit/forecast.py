@@ -38,9 +38,9 @@ def need_for_test(test: SequentialTest, scores: np.ndarray) -> Need:
     return _need_of(test, scores, counts / counts.sum(), lambda verdict: verdict != Verdict.TOO_FEW)
 
 
-def need_for_class(design: Design, sample: Sample, column: int, metric: str) -> Need:
+def need_for_class(design: Design, sample: Sample, column: int, metric: str, risk: float) -> Need:
     """What would settle a focus class's verdict, if the answers went on as they have."""
-    comparison, level = design.comparison, focus_level(len(design.comparison.focus))
+    comparison, level = design.comparison, focus_level(len(design.comparison.focus), risk)
     labels = _filled_in(design, sample, kinds(comparison.before == column, comparison.after == column))
 
     def decides(larger: Sample) -> bool:

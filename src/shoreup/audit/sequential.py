@@ -47,6 +47,10 @@ class SequentialTest:
     def verdict(self, scores: np.ndarray) -> Verdict:
         return verdict_of(self.change(scores), self.margin)
 
+    @property
+    def _alphas(self) -> tuple[float, float]:
+        return self.comparison.levels.main if self.scope == self.comparison.scope else self.comparison.levels.overall
+
     def _bounds(self, scores: np.ndarray) -> tuple[float, float]:
         raise NotImplementedError
 
@@ -83,7 +87,7 @@ class NewItemsTest(SequentialTest):
 
     def _bounds(self, scores: np.ndarray) -> tuple[float, float]:
         places, group = np.unique(self.places, return_inverse=True)
-        return mean_bounds(np.bincount(group, self.weights * scores).clip(-1, 1), places, self.size)
+        return mean_bounds(np.bincount(group, self.weights * scores).clip(-1, 1), places, self.size, self._alphas)
 
     def _estimate(self, scores: np.ndarray) -> float | None:
         if not len(answered := self.sampled(scores)):
@@ -105,7 +109,7 @@ class FiniteTest(SequentialTest):
         return self.known + super().sampled(scores[self.known :])
 
     def _bounds(self, scores: np.ndarray) -> tuple[float, float]:
-        known, (low, high) = scores[: self.known], total_bounds(scores[self.known :])
+        known, (low, high) = scores[: self.known], total_bounds(scores[self.known :], self._alphas)
         total, withdrawn = float(np.nansum(known)), int(np.isnan(known).sum())
         return (total - withdrawn + low) / self.size, (total + withdrawn + high) / self.size
 

@@ -30,6 +30,13 @@ class Standing:
         return {scope: verdict_of(self.changes[scope], test.margin) for scope, test in self.tests.items()}
 
     @property
+    def class_risk(self) -> float:
+        """The significance level that is left for the verdicts that no sequential test gives."""
+        comparison = self.design.comparison
+        gained = self.verdicts.get(comparison.scope) == Verdict.IMPROVED
+        return comparison.levels.classes_after_gain if gained else comparison.levels.classes
+
+    @property
     def harmed(self) -> bool:
         return Verdict.HARMED in self.verdicts.values()
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from shoreup.audit.design import BLANK, SKIPPED, Comparison, Design, Draws, Scope
+from shoreup.audit.levels import UNSHARED, Levels
 from shoreup.audit.sequential import FiniteTest, NewItemsTest, SequentialTest
 from shoreup.audit.standing import Standing
 from shoreup.errors import ShoreupError
@@ -46,12 +47,14 @@ class Audit:
         tree |= {name: asdict(getattr(self, name)) for name in ("model", "against", "draws")}
         tree |= {"before": comparison.before, "after": comparison.after, "groups": comparison.groups}
         tree |= {"focus": comparison.focus, "sizes": design.sizes, "lots": design.lots, "earlier": design.earlier}
+        tree["levels"] = asdict(comparison.levels)
         save_tree(project / AUDITS / str(self.number), "audit", tree)
 
     @classmethod
     def load(cls, project: Path, number: int) -> "Audit":
         tree = load_tree(project / AUDITS / str(number), "audit")
-        comparison = Comparison(tree["before"], tree["after"], tree["groups"], tree["focus"])
+        levels = Levels(**tree["levels"]) if "levels" in tree else UNSHARED
+        comparison = Comparison(tree["before"], tree["after"], tree["groups"], tree["focus"], levels)
         design = Design(comparison, tree["sizes"], tree["lots"], tree["earlier"])
         model, against = (Version(**tree[name]) if name in tree else None for name in ("model", "against"))
         draws = Draws(**tree["draws"]) if "draws" in tree else None

@@ -15,10 +15,8 @@ CLASS_MARGIN = 0.05  # a change within this is no real change
 ACCURACY_MARGIN = 0.02
 WIDEST = 0.5  # a figure whose interval is wider than this gets no single value
 
-FALSE_VERDICTS = 0.05  # the share of audits that may hold any false "improved" or "harmed" among these
-FOCUS_PART = 0.75  # of that, for the focus classes and the accuracies; the rest is for the other classes
-LOOKS = 1.5  # each significance level is this much stricter again, for users who top up and look again
-FEWEST_DIFFERING = 8  # groups that another class needs before it takes a part of FALSE_VERDICTS
+FOCUS_PART = 0.75  # of the risk, for the focus classes and the accuracies; the rest is for the other classes
+FEWEST_DIFFERING = 8  # groups that another class needs before it takes a part of the risk
 
 INTERVAL_DRAWS, VERDICT_DRAWS = 2_000, 20_000
 
@@ -64,20 +62,23 @@ def verdict_of(change: Interval, margin: float) -> Verdict:
     return Verdict.SAME if -margin < change.low and change.high < margin else Verdict.TOO_FEW
 
 
-def judge(sample: Sample) -> Judgement:
-    """Compare the models on every class that either predicts or an answer names."""
+def judge(sample: Sample, risk: float) -> Judgement:
+    """Compare the models on every class that either predicts or an answer names.
+
+    `risk` is the share of audits that may hold any false "improved" or "harmed" among these.
+    """
     focus, others = sample.comparison.focus, _others(sample)
     # How many tests share the significance level depends on the predictions alone, never on the answers.
     tested = sum(_differing_groups(sample, column) >= FEWEST_DIFFERING for column in others)
-    level = _level(1 - FOCUS_PART * bool(focus), 2 * max(tested, len(focus) + 1))
-    classes = {column: judge_class(sample, column, focus_level(len(focus))) for column in focus}
+    level = _level(risk * (1 - FOCUS_PART * bool(focus)), 2 * max(tested, len(focus) + 1))
+    classes = {column: judge_class(sample, column, focus_level(len(focus), risk)) for column in focus}
     classes |= {column: judge_class(sample, column, level) for column in others}
-    return Judgement(classes, judge_accuracies(sample))
+    return Judgement(classes, judge_accuracies(sample, risk))
 
 
-def focus_level(n_focus: int) -> float:
+def focus_level(n_focus: int, risk: float) -> float:
     """The one-sided significance level of a change of a focus class, or of an accuracy."""
-    return _level(FOCUS_PART, 2 * n_focus + 2 + (n_focus > 1))
+    return _level(risk * FOCUS_PART, 2 * n_focus + 2 + (n_focus > 1))
 
 
 def judge_class(sample: Sample, column: int, level: float | None) -> dict[str, Change]:
@@ -97,9 +98,9 @@ def judge_class(sample: Sample, column: int, level: float | None) -> dict[str, C
     return changes
 
 
-def judge_accuracies(sample: Sample) -> dict[Scope, Change]:
+def judge_accuracies(sample: Sample, risk: float) -> dict[Scope, Change]:
     """That of the main question comes first."""
-    comparison, level = sample.comparison, focus_level(len(sample.comparison.focus))
+    comparison, level = sample.comparison, focus_level(len(sample.comparison.focus), risk)
     scopes: list[Scope] = ["focus", "all", "others"] if comparison.scope == "focus" else ["all"]
     tallies = {scope: accuracy_tally(sample, scope) for scope in scopes}
     return {scope: _changes(t, ("accuracy",), ACCURACY_MARGIN, level)["accuracy"] for scope, t in tallies.items()}
@@ -110,8 +111,8 @@ def _others(sample: Sample) -> list[int]:
     return [column for column in seen.tolist() if column >= 0 and column not in sample.comparison.focus]
 
 
-def _level(part: float, tests: int) -> float:
-    return FALSE_VERDICTS * part / (2 * tests * LOOKS)
+def _level(risk: float, tests: int) -> float:
+    return risk / (2 * tests)
 
 
 def _differing_groups(sample: Sample, column: int) -> int:

@@ -46,7 +46,9 @@ class _Seen:
 def _hashed(X: Any, width: int) -> Any:
     """Feature hashing, which about keeps distances."""
     columns = np.arange(X.shape[1])
-    signs = np.random.RandomState(0).choice(np.float32([-1, 1]), len(columns))  # this generator's stream never changes
+    signs = np.random.RandomState(0).choice(
+        np.array([-1, 1], np.float32), len(columns)
+    )  # this generator's stream never changes
     return X @ csr_array((signs, (columns, columns % width)), shape=(len(columns), width))
 
 

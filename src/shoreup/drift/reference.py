@@ -136,7 +136,7 @@ def count(
 def typical_size(groups: np.ndarray) -> float:
     """That of the group that a typical item is in."""
     sizes = np.unique(groups, return_counts=True)[1]
-    return max(sizes @ sizes / max(sizes.sum(), 1), 1)
+    return max(float(sizes @ sizes / max(sizes.sum(), 1)), 1)
 
 
 def _strata(predicted: np.ndarray, classes: np.ndarray) -> list[np.ndarray]:

@@ -20,8 +20,8 @@ def lines(
     standing: Standing, sample: Sample, classes: Sequence[str], classes_too: bool = True, of_new_items: bool = True
 ) -> list[Finding]:
     """Unless the items stand for new ones, only the sequential tests give verdicts. Two equal models get none."""
-    comparison, found = sample.comparison, []
-    judged = judge(sample) if classes_too else Judgement({}, judge_accuracies(sample))
+    comparison, risk, found = sample.comparison, standing.class_risk, []
+    judged = judge(sample, risk) if classes_too else Judgement({}, judge_accuracies(sample, risk))
     with_verdicts = of_new_items and bool(comparison.tested)
     for scope, change in judged.accuracies.items():
         need = standing.need(scope) if scope in standing.undecided else None
@@ -38,7 +38,7 @@ def lines(
         for metric, change in changes.items():
             change = change if with_verdicts else replace(change, verdict=None)
             open_ = focus and change.verdict == Verdict.TOO_FEW
-            need = need_for_class(standing.design, sample, column, metric) if open_ else None
+            need = need_for_class(standing.design, sample, column, metric, risk) if open_ else None
             found.append(Finding.of(classes[column], "focus" if focus else "other", change, differing, need))
     return [replace(line, text=describe(line)) for line in found]
 
