@@ -1,4 +1,4 @@
-"""Print the measured tables of docs/paper.md.
+"""Print the measured tables of docs/paper.md, and with the part `one_class` that of docs/results.md.
 
     python benchmarks/paper.py EMBEDDINGS OUT [PART ...]
 
@@ -12,19 +12,23 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import spearmanr
+from scipy.stats import gmean, spearmanr
+from sklearn.metrics import f1_score
+from sklearn.preprocessing import normalize
 
 from shoreup import Learner
 from shoreup.bench import FeatureRecipe, Plan, Task, simulate
 from shoreup.bench.exhibits import Study, ablation, neglect, remedy, upper_limit, yes_and_no
 from shoreup.bench.methods import Method
 from shoreup.bench.protocols import read_domain
-from shoreup.bench.results import curves
+from shoreup.bench.results import curves, grouped
 from shoreup.bench.runner import on_this_machine
-from shoreup.bench.tables import against, overview, summary
+from shoreup.bench.savings import LearningCurve, Saving
+from shoreup.bench.tables import ResultTable, against, overview, summary
 from shoreup.dann import Settings
 from shoreup.numerics.influence import SOLVERS, Fit
 from shoreup.numerics.logistic import cross_entropy, fit_logistic
+from shoreup.strategies.paper_code import PaperCode
 
 SHIFTS = {
     "W-A": ("office31-resnet50", "webcam", "amazon"),
@@ -36,9 +40,9 @@ SHIFTS = {
     "banking77": ("banking77-minilm", "english", "arabic"),
 }
 RULES = ["paper", "random", "clue", "duc", "isal", "always-one", "entropy", "coverage"]
-FEWER_TREES = Method(
-    "paper-code, 100 trees", f"{Path(__file__).resolve().with_name('fewer_trees.py')}:rule", "paper-code"
-)
+WEAK_CLASSES, FEWEST_MEMBERS = 3, 20
+HUNDRED_TREES = PaperCode(trees=100)
+FEWER_TREES = Method("paper-code, 100 trees", f"{Path(__file__).resolve()}:HUNDRED_TREES", "paper-code")
 
 
 def narrowed(study, tasks=SHIFTS, **changes):
@@ -54,10 +58,47 @@ def baselines(study):
     show(*overview(curves(study.run(RULES)), "paper"))
 
 
-def default(study):
-    """shoreup's own method needs no DANN, and runs on the embeddings as they are."""
-    ours = narrowed(study, features=FeatureRecipe()).run(["default"])
-    show(*overview(curves(study.run(RULES) + ours), "paper"))
+def weak_classes(task):
+    """Those of lowest F1 under the nearest class mean of the source, which is none of the compared methods."""
+    source, target = read_domain(task.source), read_domain(task.target)
+    names = np.unique(source.y)
+    means = normalize([normalize(source.X[source.y == name]).mean(axis=0) for name in names])
+    large = [name for name in names.tolist() if (target.y == name).sum() >= FEWEST_MEMBERS]
+    f1 = f1_score(target.y, names[(target.X @ means.T).argmax(axis=1)], labels=large, average=None)
+    return [large[place] for place in np.argsort(f1, kind="stable")[:WEAK_CLASSES]]
+
+
+def ap_curves(study, features, model, rules):
+    """For each rule, the held-out AP of every class and seed."""
+    methods = [Method.parse(rule, model) for rule in rules]
+    found = curves(study.run((), features=features, methods=methods, protocols=["held-out"]))
+    answers = np.array([row["answers"] for row in found[0].rows])
+    return [
+        LearningCurve(model, rule, answers, np.array([[row["ap"] for row in curve.rows] for curve in own]))
+        for rule, own in grouped(found, "method").items()
+    ]
+
+
+def one_class(study):
+    """The default beside four rules in three set-ups, on each task's weak classes. The default is always run anew."""
+    plain, dann = FeatureRecipe(), study.plan.features
+    set_ups, rules = (
+        [(dann, "paper"), (dann, "paper-code"), (plain, "paper")],
+        ["paper", "random", "always-one", "entropy"],
+    )
+    table = {}
+    for task in study.plan.tasks:
+        part = narrowed(study, [task.name], focus=weak_classes(task))
+        (ours,) = ap_curves(replace(part, again=True), plain, "default", ["default"])
+        rivals = [curve for set_up in set_ups for curve in ap_curves(part, *set_up, rules)]
+        groups = [curve for curve in rivals if curve.rule == "paper"], rivals
+        best = [max(group, key=lambda curve: curve.over_rounds.mean()) for group in groups]
+        savings = [Saving.of(ours, rival).ratio for rival in best]
+        table[task.name] = [*ours.mean[[0, 1, -1]], *(rival.mean[-1] for rival in best), *savings]
+    values = np.array(list(table.values()))
+    table["**Mean**"] = [*values[:, :-2].mean(axis=0), *gmean(values[:, -2:])]
+    header = ["Task", "AP 0", "AP 1", "AP 5", "Paper's AP 5", "Best AP 5", "Saving on the paper", "On the best"]
+    show(ResultTable("One weak class", header, [[name, *(f"{v:.1f}" for v in row)] for name, row in table.items()], ""))
 
 
 def authors_code(study):
@@ -142,7 +183,7 @@ def speed(study):
             print(f"{rule}, {source.X.shape[1]} features: {np.diff(seconds)[1:].mean():.3f} s a round, after the first")
 
 
-PARTS = {part.__name__: part for part in (baselines, default, authors_code, components, figures, influence, speed)}
+PARTS = {part.__name__: part for part in (one_class, baselines, authors_code, components, figures, influence, speed)}
 
 
 def main():

@@ -130,3 +130,18 @@ def test_two_tasks_have_a_mean_and_are_not_run_twice():
 )
 def test_mistakes_get_a_message(words, message):
     assert message in run(*QUICK, *PAIR, *words, fails=True).stderr
+
+
+def test_a_cache_of_embeddings_is_shared():
+    source, target = write_images(Path("s"), 30, 1), write_images(Path("t"), 45, 2)
+    images = ["--source", source, "--target", target, "--encoder", "pixels"]
+    run("init", "project", *images)
+    cached = set(Path("project/cache").rglob("*"))
+    run(*QUICK, *images, "--cache", "project/cache")
+    assert set(Path("project/cache").rglob("*")) == cached
+    assert not Path("bench/features").exists()
+    assert "--cache is for --retraining" in run("bench", *images, "--cache", "project/cache", fails=True).stderr
+
+
+def test_a_saving_is_at_most_tenfold():
+    assert [Saving("", np.zeros(1), 0, *labels).ratio for labels in [(20, 400), (400, 20), (40, 80)]] == [10, 0.1, 2]

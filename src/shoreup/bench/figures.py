@@ -99,7 +99,9 @@ def retraining(figure: Figure, rows: list[Row]) -> None:
     axes, (ours, *rivals) = figure.subplots(), learning_curves(rows)
     colours = dict(zip(dict.fromkeys(rival.model for rival in rivals), (RED, GREEN, ORANGE), strict=False))
     axes.plot(ours.labels, ours.mean, "o-", color=BLUE, linewidth=2, markersize=3, label=ours.method, zorder=3)
-    axes.fill_between(ours.labels, ours.f1.min(axis=0), ours.f1.max(axis=0), color=BLUE, alpha=0.15, linewidth=0)
+    axes.fill_between(
+        ours.labels, ours.scores.min(axis=0), ours.scores.max(axis=0), color=BLUE, alpha=0.15, linewidth=0
+    )
     for rival in rivals:
         style = "--" if rival.rule == AT_RANDOM else "-"
         axes.plot(rival.labels, rival.mean, style, color=colours[rival.model], linewidth=1, label=rival.method)

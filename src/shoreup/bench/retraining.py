@@ -98,44 +98,56 @@ class Run:
         return {"task": self.data.task, "model": self.model, "rule": self.rule, "seed": self.seed}
 
     def run(self) -> list[Row]:
-        target = self.data.target
-        truth = target.y[hold_out(target.groups, self.seed)[1]]
-        return [
-            {
-                "round": number,
-                "labels": number * self.batch,
-                "macro_f1": 100 * f1_score(truth, said, labels=np.unique(truth), average="macro", zero_division=0),
-                "accuracy": 100 * accuracy_score(truth, said),
-            }
-            for number, said in enumerate(self.predictions())
-        ]
+        return [self.row(number, predicted) for number, predicted in enumerate(self.predictions())]
+
+    def row(self, number: int, predicted: np.ndarray) -> Row:
+        truth = self.data.target.y[self.split()[1]]
+        return {
+            "round": number,
+            "labels": number * self.batch,
+            "macro_f1": 100 * f1_score(truth, predicted, labels=np.unique(truth), average="macro", zero_division=0),
+            "accuracy": 100 * accuracy_score(truth, predicted),
+        }
+
+    def split(self) -> tuple[np.ndarray, np.ndarray]:
+        """The target's rows in the pool and in the test set."""
+        pool, test = hold_out(self.data.target.groups, self.seed)
+        return np.random.default_rng(self.seed).permutation(pool), test  # a file may be sorted by class
+
+    def problem(self) -> Problem:
+        source, target, (pool, test) = self.data.source, self.data.target, self.split()
+        ask = target.y[pool].__getitem__
+        return Problem(source.views, source.y, target.take(pool), target.take(test), ask, self.batch, self.seed)
 
     def predictions(self) -> Iterator[np.ndarray]:
         """For the test set, before any answer and after each round."""
-        source, target = self.data.source, self.data.target
-        pool, test = hold_out(target.groups, self.seed)
-        pool = np.random.default_rng(self.seed).permutation(pool)  # a file may be sorted by class
-        ask = target.y[pool].__getitem__
-        problem = Problem(source.views, source.y, target.take(pool), target.take(test), ask, self.batch, self.seed)
+        problem = self.problem()
         if self.model == OURS:
-            return islice(_adapt(problem, self.data.specs, target.groups[pool]), self.rounds + 1)
+            return (predict(learner, problem.test)[0] for learner in self.learners(problem))
         return islice(retrain(problem, RIVALS[self.model], self.rule), self.rounds + 1)
 
+    def learners(self, problem: Problem) -> Iterator[Learner]:
+        """The default learner, with no focus, before any answer and after each round.
 
-def _adapt(problem: Problem, specs: list[ViewSpec], groups: np.ndarray) -> Iterator[np.ndarray]:
-    """The default learner, with no focus. Like its rivals, it learns of a new class from the first answer with it."""
-    classes = np.unique(problem.y_source).tolist()
-    data = problem.source, problem.y_source, problem.pool
-    learner = Learner(*data, views=specs, classes=classes, groups=groups, random_state=problem.seed)
-    while True:
-        predictor = learner.predictor
-        yield np.array(predictor.classes)[predictor.predict(problem.test)[0]]
-        rows = learner.query(problem.batch).indices
-        labels = problem.ask(rows).tolist()
-        for label in labels:
-            if label not in learner.classes and label != NONE_LABEL:
-                learner.add_class(label)
-        learner.teach(rows, labels)
+        Like its rivals, it learns of a new class from the first answer with it.
+        """
+        classes, groups = np.unique(problem.y_source).tolist(), self.data.target.groups[self.split()[0]]
+        data = problem.source, problem.y_source, problem.pool
+        yield (learner := Learner(*data, views=self.data.specs, classes=classes, groups=groups, random_state=self.seed))
+        for _ in range(self.rounds):
+            rows = learner.query(self.batch).indices
+            labels = problem.ask(rows).tolist()
+            for label in labels:
+                if label not in learner.classes and label != NONE_LABEL:
+                    learner.add_class(label)
+            learner.teach(rows, labels)
+            yield learner
+
+
+def predict(learner: Learner, views: dict[str, Any]) -> tuple[np.ndarray, np.ndarray]:
+    """The predicted class names, and the probabilities in the order of the predictor's classes."""
+    columns, proba = learner.predictor.predict(views)
+    return np.array(learner.predictor.classes)[columns], proba
 
 
 def plan(data: Prepared, seeds: int, rounds: int | None = None, batch: int | None = None) -> list[Run]:

@@ -11,7 +11,8 @@ from shoreup.bench.results import curves, with_spread
 from shoreup.bench.tables import SPREAD_NOTE, ResultTable
 from shoreup.bench.units import Row
 
-TOLERANCE = 0.5  # points of macro F1
+TOLERANCE = 0.5  # points of the score
+MOST_SAVING = 10.0  # a larger ratio would rest on less than one batch
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class LearningCurve:
     model: str
     rule: str
     labels: np.ndarray  # after each round, from 0
-    f1: np.ndarray  # seeds x rounds
+    scores: np.ndarray  # runs x rounds
 
     @property
     def method(self) -> str:
@@ -27,12 +28,12 @@ class LearningCurve:
 
     @property
     def mean(self) -> np.ndarray:
-        return self.f1.mean(axis=0)
+        return self.scores.mean(axis=0)
 
     @property
     def over_rounds(self) -> np.ndarray:
-        """For each seed, the mean over the rounds with answers."""
-        return self.f1[:, 1:].mean(axis=1)
+        """For each run, the mean over the rounds with answers."""
+        return self.scores[:, 1:].mean(axis=1)
 
     def labels_for(self, level: float) -> float:
         """The labels from which the mean stays at `level` or above, interpolated, and at least half a batch."""
@@ -67,7 +68,7 @@ class Saving:
 
     @property
     def ratio(self) -> float:
-        return self.theirs / self.ours
+        return float(np.clip(self.theirs / self.ours, 1 / MOST_SAVING, MOST_SAVING))
 
 
 def overview(by_task: Mapping[str, Sequence[Row]]) -> list[ResultTable]:
@@ -79,7 +80,7 @@ def overview(by_task: Mapping[str, Sequence[Row]]) -> list[ResultTable]:
 def _scores(task: str, found: list[LearningCurve]) -> ResultTable:
     labels = found[0].labels
     shown = sorted({0, 1, len(labels) // 2, len(labels) - 1})
-    rows = [[curve.method, *map(with_spread, [*curve.f1.T[shown], curve.over_rounds])] for curve in found]
+    rows = [[curve.method, *map(with_spread, [*curve.scores.T[shown], curve.over_rounds])] for curve in found]
     header = ["Method", *(f"{count:,} labels" for count in labels[shown]), "Mean of rounds"]
     return ResultTable(f"Macro F1 on held-out items of {task}", header, rows, SPREAD_NOTE)
 
@@ -91,7 +92,8 @@ def _savings(savings: Mapping[str, Saving]) -> ResultTable:
     ]
     note = (
         "Lead: shoreup's macro F1 less the rival's, in points, as the mean of the rounds. Level: the lower of their "
-        "last scores, less half a point. Saving: the rival's labels for that level over shoreup's; below 1 is a loss."
+        "last scores, less half a point. Saving: the rival's labels for that level over shoreup's, from 0.1 to 10; "
+        "below 1 is a loss."
     )
     if len(savings) > 1:
         lead = fmean(saving.lead.mean() for saving in savings.values())

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from shoreup.cli.common import print_table, say
+from shoreup.cli.common import PATH, print_table, say
 from shoreup.cli.study import executor_of, study_of, study_options, tasks_of, working
 from shoreup.errors import ShoreupError
 
@@ -30,8 +30,9 @@ FIGURES = {
 
 @click.command(short_help="Compare methods, with simulated answers.")
 @click.option("--retraining", is_flag=True, help="Compare shoreup with labelling and retraining, on the whole model.")
+@click.option("--cache", type=PATH, metavar="FOLDER", help="With --retraining: a project's cache of embeddings.")
 @study_options
-def bench(retraining: bool, **given: Any) -> None:
+def bench(retraining: bool, cache: Path | None, **given: Any) -> None:
     """Compare methods on a labelled source and target.
 
     Answers are simulated from the target's labels. Each class gets a run of its own, under the paper's protocol and on
@@ -42,8 +43,10 @@ def bench(retraining: bool, **given: Any) -> None:
     --batch say otherwise. It prints the lead in macro F1 and the labels saved, and draws the learning curves.
     """
     if retraining:
-        _beside_retraining(given)
+        _beside_retraining(given, cache or given["out"] / "features")
         return
+    if cache:
+        raise ShoreupError("--cache is for --retraining. Other comparisons keep their embeddings in --out.")
     from shoreup.bench.results import curves, write_csv
     from shoreup.bench.tables import overview
 
@@ -85,7 +88,7 @@ def exhibit(name: str, **given: Any) -> None:
     _show(tables, study.folder / name)
 
 
-def _beside_retraining(given: dict[str, Any]) -> None:
+def _beside_retraining(given: dict[str, Any], cache: Path) -> None:
     from shoreup.bench import figures, retraining, savings
     from shoreup.bench.results import write_csv
     from shoreup.bench.runner import run_units
@@ -95,7 +98,7 @@ def _beside_retraining(given: dict[str, Any]) -> None:
     folder, by_task = given["out"], {}
     with working() as progress:
         for task in tasks_of(given):
-            data = retraining.prepare(task, given["encoder"], folder / "features", progress)
+            data = retraining.prepare(task, given["encoder"], cache, progress)
             runs = retraining.plan(data, given["seeds"], given["rounds"], given["batch"])
             by_task[task.name] = run_units(runs, folder, executor_of(given), progress, given["again"])
     write_csv(folder / "retraining.csv", [row for rows in by_task.values() for row in rows])
