@@ -15,7 +15,7 @@ def fold(name: str) -> str:
     return _WORD_GAP.sub(" ", unicodedata.normalize("NFKC", name).casefold().strip().removesuffix("."))
 
 
-def _loose_key(name: str) -> str | Decimal:
+def loose_key(name: str) -> str | Decimal:
     folded = fold(name)
     return Decimal(folded.replace(",", ".")) if _NUMBER.fullmatch(folded) else folded
 
@@ -27,7 +27,7 @@ class Names:
         self._exact = {str(name) for name in names}
         self._loose = defaultdict(list)
         for name in self._exact:
-            self._loose[_loose_key(name)].append(name)
+            self._loose[loose_key(name)].append(name)
 
     def find(self, typed: str) -> str | None:
         for spelling in (typed, typed.strip()):
@@ -38,4 +38,4 @@ class Names:
 
     def fitting(self, typed: str) -> list[str]:
         """Every name that differs from this one only in its spelling, the shortest first."""
-        return sorted(self._loose.get(_loose_key(typed), []), key=lambda name: (len(name), name))
+        return sorted(self._loose.get(loose_key(typed), []), key=lambda name: (len(name), name))

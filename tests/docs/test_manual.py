@@ -24,9 +24,9 @@ def examples(page):
 
 def provide_for(page):
     """What a guide's reader brings or downloads. A folder with a hub model's name is taken in place of that model."""
-    if page.name == "text.md":
+    if page.name in ("text.md", "onnx.md"):
         text_network(Path(DEFAULT_TEXT_ENCODER))
-    if page.name == "photographs.md":
+    if page.name in ("photographs.md", "onnx.md"):
         dual_network(Path(DEFAULT_IMAGE_ENCODER), "siglip")
         write_images(Path("photos"), 60, 0)
 

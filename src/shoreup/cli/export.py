@@ -33,20 +33,25 @@ from shoreup.errors import counted
     help="Write the model of the latest audit, or of audit N, in place of the present one.",
 )
 @click.option("--allow-harm", is_flag=True, help="Write the model even if an audit found it harmed.")
-def export(folder: Path, out: Path, audited: int | None, allow_harm: bool) -> None:
+@click.option("--onnx", is_flag=True, help="Also write MODEL/model.onnx, which ONNX Runtime runs with no shoreup.")
+def export(folder: Path, out: Path, audited: int | None, allow_harm: bool, onnx: bool) -> None:
     """Write the model to a folder of arrays and JSON.
 
     It predicts on a machine that has neither the project nor the data.
     """
+    from shoreup.serving.export import ONNX_FILE
+
     project = open_project(folder)
     now, settings = project.status(), project.target.settings
     if audited is None:
-        version = project.export(out, allow_harm=allow_harm)
+        version = project.export(out, allow_harm=allow_harm, onnx=onnx)
     else:
-        project.export_audited(out, number := None if audited == -1 else audited, allow_harm=allow_harm)
+        project.export_audited(out, number := None if audited == -1 else audited, allow_harm=allow_harm, onnx=onnx)
         version = project.audits()[(number or 0) - 1].model
     warn(now.notes)
     say(f"Wrote the {'model' if audited is None else 'audited model'} {version} to {out}.")
+    if (graph := out / ONNX_FILE).exists():
+        say(f"{graph} is the same model for ONNX Runtime. docs/guides/onnx.md shows how to feed it.")
     if audited is None and project.audit_is_current() is False:
         say("The audit's verdicts are about an earlier model, not this one. --audited writes that one.")
         if project.audits()[-1].harmed:

@@ -76,7 +76,7 @@ class Encoders:
     @property
     def by_view(self) -> dict[str, Encoder]:
         """Every view. An image network may give two."""
-        return {view: encoder for name, encoder in self.named.items() for view in self._views_of(name)}
+        return {view: encoder for name, encoder in self.named.items() for view in self.views_of(name)}
 
     @property
     def main(self) -> Encoder:
@@ -130,11 +130,11 @@ class Encoders:
         for view, encoder in self.named.items():
             task = f"{'Embedding' if encoder.takes in CACHED_KINDS else 'Reading'} the {side} ({view})"
             matrix, reasons = encode(encoder, given.items_for(view), cache, partial(progress, task), digests)
-            views |= {name: select_columns(matrix, span) for name, span in self._views_of(view).items()}
+            views |= {name: select_columns(matrix, span) for name, span in self.views_of(view).items()}
             problems = reasons | problems
         return Encoded(views, dict(sorted(problems.items())))
 
-    def _views_of(self, name: str) -> dict[str, slice | None]:
+    def views_of(self, name: str) -> dict[str, slice | None]:
         """The views that one encoder gives, and its columns that each takes, unless that is all."""
         encoder = self.named[name]
         if not isinstance(encoder, ImageEncoder) or not encoder.split:

@@ -6,6 +6,7 @@ import numpy as np
 
 from shoreup.encoders.base import Encoder
 from shoreup.encoders.pixels import encode_grey
+from shoreup.numerics.rows import histograms
 from shoreup.readers import Items
 
 
@@ -21,14 +22,15 @@ class Gradients(Encoder):
     orientations: int = 9
 
     def _encode(self, items: Items) -> tuple[np.ndarray, dict[int, str]]:
-        return encode_grey(items, self.side, self.cells**2 * self.orientations, self._histogram)
+        return encode_grey(items, self.side, self.cells**2 * self.orientations, self.describe)
 
-    def _histogram(self, grey: np.ndarray) -> np.ndarray:
-        """A pixel's magnitude is shared between the two nearest orientations."""
-        down, across = np.gradient(grey)
-        lower, share = np.divmod(np.arctan2(down, across) * self.orientations / np.pi, 1)
+    def describe(self, grey: np.ndarray) -> np.ndarray:
+        """Of several grey squares. A pixel's magnitude is shared between the two nearest orientations."""
+        down, across = (np.gradient(grey, axis=axis).reshape(-1, self.side**2) for axis in (1, 2))
+        turn = np.arctan2(down, across) * self.orientations / np.pi
+        lower, magnitude = np.floor(turn), np.hypot(down, across)
         band = np.arange(self.side) * self.cells // self.side
-        first_bin = (band[:, None] * self.cells + band) * self.orientations
-        bins = first_bin + np.array([lower, lower + 1], int) % self.orientations
-        weights = np.hypot(down, across) * np.array([1 - share, share])
-        return np.bincount(bins.ravel(), weights.ravel(), self.cells**2 * self.orientations)
+        first_bin = (band[:, None] * self.cells + band).ravel() * self.orientations
+        bins = [first_bin + (lower.astype(np.int64) + step) % self.orientations for step in (0, 1)]
+        weights = [magnitude * (1 - (turn - lower)), magnitude * (turn - lower)]
+        return histograms(np.hstack(bins), np.hstack(weights), self.cells**2 * self.orientations)

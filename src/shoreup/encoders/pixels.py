@@ -18,13 +18,17 @@ class Pixels(Encoder):
     side: int = 16
 
     def _encode(self, items: Items) -> tuple[np.ndarray, dict[int, str]]:
-        return encode_grey(items, self.side, self.side**2, lambda grey: grey.ravel() / 255)
+        return encode_grey(items, self.side, self.side**2, self.describe)
+
+    def describe(self, grey: np.ndarray) -> np.ndarray:
+        """Of several grey squares."""
+        return grey.reshape(-1, self.side**2) / 255
 
 
 def encode_grey(
     items: Items, side: int, width: int, describe: Callable[[np.ndarray], np.ndarray]
 ) -> tuple[np.ndarray, dict[int, str]]:
-    """`describe` makes `width` numbers of each image's grey square. An unreadable image gets zeros and a reason."""
+    """`describe` makes `width` numbers of each grey square. An unreadable image gets zeros and a reason."""
     from PIL.Image import Resampling
 
     vectors = np.zeros((len(items), width), np.float32)
@@ -35,5 +39,5 @@ def encode_grey(
         except UnreadableImage as error:
             reasons[row] = error.reason
         else:
-            vectors[row] = describe(np.asarray(grey.resize((side, side), Resampling.BILINEAR), float))
+            vectors[row] = describe(np.asarray(grey.resize((side, side), Resampling.BILINEAR), float)[None])[0]
     return vectors, reasons

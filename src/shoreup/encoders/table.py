@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from shoreup.encoders.base import Encoder
 from shoreup.encoders.columns import Cells, Column, fit_column, restore_column
+from shoreup.encoders.columns.layout import Layout
 from shoreup.errors import ShoreupError, some
 from shoreup.names import Names
 from shoreup.readers import Items
@@ -28,6 +30,10 @@ class TableEncoder(Encoder):
     @property
     def notes(self) -> tuple[str, ...]:
         return (*(f"Left out the column {reason}." for reason in self.left_out), *self.remarks)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout([restore_column(column) for column in self.columns])
 
     @classmethod
     def fit(cls, inputs: Sequence[Items]) -> Self:
@@ -56,19 +62,22 @@ class TableEncoder(Encoder):
         return [note for column, cells in self._paired(items) if (note := column.review(cells))]
 
     def _encode(self, items: Items) -> tuple[np.ndarray, dict[int, str]]:
-        blocks, reasons, empty = [], dict[int, str](), np.ones(len(items), bool)
+        values, reasons, empty = {}, dict[int, str](), np.ones(len(items), bool)
         for column, cells in self._paired(items):
-            block, faults = column.encode(cells)
-            blocks.append(block)
+            values[column.name], faults = column.encode(cells)
             reasons |= faults
             if empty.any():
                 empty &= cells.texts == ""
         reasons |= dict.fromkeys(np.flatnonzero(empty).tolist(), "all its values are empty")
-        return np.column_stack(blocks).astype(np.float32, copy=False), reasons
+        numbers, codes = (
+            np.array([values[column.name] for column in columns]).reshape(len(columns), len(items)).T
+            for columns in (self.layout.scaled, self.layout.categorical)
+        )
+        return self.layout.features(numbers, codes), reasons
 
     def _paired(self, items: Items) -> Iterator[tuple[Column, Cells]]:
         names = [column["name"] for column in self.columns]
-        return zip(map(restore_column, self.columns), _cells(items, names), strict=True)
+        return zip(self.layout.columns, _cells(items, names), strict=True)
 
 
 def _shared_columns(inputs: Sequence[Items]) -> tuple[list[str], list[str]]:

@@ -64,7 +64,12 @@ def as_proba(proba: Any, classes: Sequence[ClassName], n_rows: int, start: int =
     proba = as_matrix(proba, "base_proba")
     if proba.shape != (n_rows, len(classes)):
         raise ShoreupError(f"base_proba has the shape {proba.shape}, for {n_rows} rows and {len(classes)} classes.")
-    least, most = proba[start:].min(axis=1), proba[start:].max(axis=1)
-    if len(bad := start + np.flatnonzero(~((least >= 0) & (most > 0) & (most <= 1.001)))):
+    if len(bad := start + np.flatnonzero(~is_proba(proba[start:]))):
         raise ShoreupError(f"base_proba holds no probabilities in rows {some(bad)}. Apply a softmax to logits first.")
     return proba
+
+
+def is_proba(proba: np.ndarray) -> np.ndarray:
+    """Mark the rows that can be probabilities."""
+    least, most = proba.min(axis=1), proba.max(axis=1)
+    return (least >= 0) & (most > 0) & (most <= 1.001)

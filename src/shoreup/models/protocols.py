@@ -24,8 +24,8 @@ class Representation:
     @classmethod
     def plain(cls, features: np.ndarray, log_proba: np.ndarray) -> "Representation":
         n, n_classes = log_proba.shape
-        experts = np.zeros((n, 0, n_classes), np.float32, like=features)
-        return cls(features, log_proba, experts, np.zeros((n, 0), np.int32, like=features))
+        experts = np.full((n, 0, n_classes), 0, np.float32, like=features)
+        return cls(features, log_proba, experts, np.full((n, 0), 0, np.int32, like=features))
 
     @classmethod
     def join(cls, parts: Sequence["Representation"]) -> "Representation":

@@ -1,6 +1,7 @@
 """Small operations on the rows of a matrix."""
 
 from functools import singledispatch
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -15,15 +16,22 @@ def is_bulk(X: np.ndarray | csr_array) -> bool:
 
 
 @singledispatch
-def look_up(rows: np.ndarray, table: np.ndarray) -> np.ndarray:
+def look_up(rows: Any, table: np.ndarray) -> np.ndarray:
     """`table[rows]`, in a form that can be traced."""
     return table.take(rows, axis=0)
 
 
 @singledispatch
-def kth_largest(X: np.ndarray, k: int) -> np.ndarray:
+def kth_largest(X: Any, k: int) -> np.ndarray:
     """Of each row, as a column."""
     return np.partition(X, -k, axis=1)[:, -k, None]
+
+
+@singledispatch
+def histograms(bins: Any, weights: np.ndarray, width: int) -> np.ndarray:
+    """For each row, the summed weights in each of `width` bins."""
+    cells = bins + width * np.arange(len(bins))[:, None]
+    return np.bincount(cells.ravel(), weights.ravel(), len(bins) * width).reshape(-1, width)
 
 
 def unit(X: np.ndarray) -> np.ndarray:

@@ -179,12 +179,13 @@ class Project:
         """The present model's id, date and number of answers. Nothing is fitted."""
         return versions.version(self._history)
 
-    def export(self, out: str | Path, *, allow_harm: bool = False) -> Version:
+    def export(self, out: str | Path, *, allow_harm: bool = False, onnx: bool = False) -> Version:
         """Write the present model to a folder that `shoreup.load` and `shoreup predict` take.
 
-        A model that an audit found harmed is refused, unless you `allow_harm`.
+        A model that an audit found harmed is refused, unless you `allow_harm`. With `onnx`, the folder also gets
+        model.onnx, which ONNX Runtime runs with no shoreup.
         """
-        return exporting.present(self._history, out, allow_harm)
+        return exporting.present(self._history, out, allow_harm, onnx)
 
     def aim_cost(self, name: str, *, recall: float | None = None, precision: float | None = None) -> AimCost:
         """What `aim` would be expected to do to the accuracy. Nothing is changed."""
@@ -389,9 +390,11 @@ class Project:
         found = audits.measure(self._history, audit, classes_too=False)[1] if audit else None
         return steps.next_step(self._history, found)
 
-    def export_audited(self, out: str | Path, number: int | None = None, *, allow_harm: bool = False) -> int:
+    def export_audited(
+        self, out: str | Path, number: int | None = None, *, allow_harm: bool = False, onnx: bool = False
+    ) -> int:
         """Write the model of the latest audit, or of an earlier one, as it was. Return how many answers it had."""
-        return exporting.audited(self._history, out, number, allow_harm).answers or 0
+        return exporting.audited(self._history, out, number, allow_harm, onnx).answers or 0
 
     def report(
         self, labelled: Any = None, *, predictions: Any = None, features: Any = None, progress: Progress = silent

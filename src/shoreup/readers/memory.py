@@ -132,4 +132,8 @@ def _list_items(values: list[Any], path: Path, with_ids: bool) -> Items:
         return Items("images", path, [Path(v).as_posix() for v in values] if named else numbers, _images(values))
     if strays := {type(value).__name__ for value in values if not isinstance(value, str | float | None)}:
         raise ShoreupError(f"{path} holds texts beside {some(strays)}. Give only texts, or only images.")
-    return Items("text", path, numbers, np.array(as_texts(values), object))
+    return text_items(values, path)
+
+
+def text_items(values: list[Any], path: Path) -> Items:
+    return Items("text", path, RowNumbers(range(len(values))), np.array(as_texts(values), object))

@@ -6,8 +6,8 @@ _SPELLINGS = {
     True: "yes y true t 1 1.0 1,0 ✓ ✔ ✅ wahr vrai verdadero vero verdadeiro waar истина ja oui sí si sim",
     False: "no n false f 0 0.0 0,0 ✗ ✘ ❌ falsch faux falso onwaar ложь nein non não nee",
 }
-_TRUTH = {spelling: truth for truth, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+TRUTHS = {spelling: truth for truth, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 
 
 def truth_of(cell: str) -> bool | None:
-    return _TRUTH.get(fold(cell).rstrip("!\ufe0f"))
+    return TRUTHS.get(fold(cell).rstrip("!\ufe0f"))

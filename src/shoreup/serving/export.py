@@ -13,12 +13,15 @@ from shoreup.dataset.encoding import CACHED_KINDS, Progress, silent
 from shoreup.dataset.inputs import Input, chunk_size
 from shoreup.dataset.views import Encoded, Encoders
 from shoreup.encoders import Problem
-from shoreup.errors import ShoreupError
+from shoreup.errors import ShoreupError, require
 from shoreup.models.answers import NONE_LABEL
 from shoreup.models.predictor import ClassName, Predictor, name_array
+from shoreup.models.views import Rows
 from shoreup.readers import Items
 from shoreup.serving.version import Version
 from shoreup.store.trees import load_with_attached, save_tree
+
+ONNX_FILE = "model.onnx"
 
 
 @dataclass(frozen=True)
@@ -54,17 +57,40 @@ class Export:
         version = Version(**about["version"]) if about.get("version") else None
         return cls(predictor, Encoders.restore(specs, about["columns"], files), version, reference)
 
-    def save(self, path: str | Path) -> None:
+    def save(self, path: str | Path, onnx: bool = False) -> None:
+        """A folder that has an ONNX file gets a new one unasked, so that it never holds two different models."""
         folder = Path(path).expanduser()
         if folder.is_file():
             raise ShoreupError(f"{folder} is a file, and a model is a folder. Choose another name.")
         about = {"version": self.version and asdict(self.version)}
         tree = {"predictor": self.predictor, "reference": self.reference}
-        save_tree(folder, "model", tree, lambda files: self.encoders.describe(files) | about)
+        graph = self.onnx() if onnx or (folder / ONNX_FILE).exists() else None
+
+        def attach(files: Path) -> dict[str, Any]:
+            if graph is not None:
+                (files / ONNX_FILE).write_bytes(graph)
+            return self.encoders.describe(files) | about
+
+        save_tree(folder, "model", tree, attach)
+
+    def onnx(self) -> bytes:
+        require("spox", "onnx", f"Writing {ONNX_FILE}")
+        from shoreup.serving.onnx.graph import build
+
+        about = {"version": self.version.id} if self.version else {}
+        return build(self.predictor, self.encoders, self._order, about).SerializeToString()
 
     @cached_property
     def classes(self) -> tuple[ClassName, ...]:
-        return tuple(self.predictor.classes[column] for column in sorted_columns(self.predictor.classes))
+        return tuple(self.predictor.classes[column] for column in self._order)
+
+    @cached_property
+    def _order(self) -> list[int]:
+        return sorted_columns(self.predictor.classes)
+
+    @cached_property
+    def _names(self) -> np.ndarray:
+        return name_array(self.predictor.classes).astype(object)
 
     def read(self, data: Any, predictions: Any = None, features: Any = None) -> Input:
         classes, columns = list(map(str, self.predictor.given_classes)), self.encoders.columns
@@ -107,6 +133,11 @@ class Export:
             [problem for chunk in chunks for problem in chunk.problems],
         )
 
+    def predict_views(self, views: Rows, own: np.ndarray | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The `labels`, `probability` and `proba` of items that are encoded already."""
+        columns, proba = self.predictor.predict(views, own)
+        return self._names[columns], proba[np.arange(len(columns)), columns], proba[:, self._order]
+
     def _encode_and_predict(self, main: Items, others: dict[str, Items], own: np.ndarray | None) -> Predicted:
         features = {next(iter(self.encoders.by_view)): main} | others if others else {}
         return self._predict(self.encoders.encode(Input(main, features)), main.ids, slice(0, len(main)), own)
@@ -120,9 +151,6 @@ class Export:
         proba = np.full((len(ids), len(self.classes)), np.nan)
         if len(good):
             views = encoded.take(start + good if bad else rows)
-            columns, found = self.predictor.predict(views, None if own is None else own[good])
-            labels[good] = name_array(self.predictor.classes).astype(object)[columns]
-            probability[good] = found[np.arange(len(good)), columns]
-            proba[good] = found[:, sorted_columns(self.predictor.classes)]
+            labels[good], probability[good], proba[good] = self.predict_views(views, None if own is None else own[good])
         problems = [Problem(row, ids[row], encoded.problems[start + row]) for row in bad]
         return Predicted(ids, labels, probability, proba, problems)

@@ -1,21 +1,25 @@
 """The model as users hold it: a scikit-learn classifier on the same kind of items as it learned from."""
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from numbers import Real
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from PIL.Image import Image
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from shoreup.dataset.inputs import Input
 from shoreup.dataset.views import Encoders
 from shoreup.encoders.given import GivenEmbeddings
+from shoreup.encoders.records import encode_records
+from shoreup.encoders.table import TableEncoder
 from shoreup.errors import ShoreupError, some
 from shoreup.models.arguments import as_names, as_proba
 from shoreup.models.predictor import Predictor, name_array
-from shoreup.readers.memory import array_items, is_raw
+from shoreup.readers.memory import array_items, is_raw, text_items
 from shoreup.serving.export import Export, Predicted
 
 # Of the target, for `shoreup check`. A learner gives a function, since most models are never saved.
@@ -51,11 +55,11 @@ class Model(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any, base_proba: Any = None) -> np.ndarray:
         """Probabilities in the order of `classes_`. Give `base_proba` if the learner was given it."""
-        return self._predict(X, base_proba).proba
+        return self._predict(X, base_proba)[1]
 
     def predict(self, X: Any, base_proba: Any = None) -> np.ndarray:
-        """Numbers as class names come back as an array of numbers, unless an item is "(none)"."""
-        labels, classes = self._predict(X, base_proba).labels, self.classes_
+        """A label for each item, in an array even for one. It is of numbers if the classes are, but for "(none)"."""
+        labels, classes = self._predict(X, base_proba)[0], self.classes_
         return labels.astype(classes.dtype) if classes.dtype != object else name_array(tuple(labels))
 
     def predict_files(self, path: str | Path, *, predictions: Any = None, features: Any = None) -> Predicted:
@@ -76,26 +80,53 @@ class Model(ClassifierMixin, BaseEstimator):
     def _export(self) -> Export:
         return Export(self.predictor, self.encoders)
 
-    def _predict(self, X: Any, base_proba: Any) -> Predicted:
+    def _predict(self, X: Any, base_proba: Any) -> tuple[np.ndarray, np.ndarray]:
+        X, main = self._as_several(X), self.encoders.main
+        if isinstance(main, TableEncoder) and (features := encode_records(main.layout, X)) is not None:
+            own = self._own_proba(X, base_proba, len(features))
+            labels, _, proba = self._export.predict_views({main.name: features}, own)
+            return labels, proba
         export, given = self._read(X)
         if len(given) > 1:  # one row with a gap is nothing to warn of
             _warn(export.encoders.review(given).remarks, stacklevel=4)
-        if base_proba is None and self.base is not None:
-            base_proba = self.base.predict_proba(X)
-        if base_proba is not None and self.predictor.given_classes:
-            base_proba = as_proba(base_proba, self.predictor.given_classes, len(given))
-        elif base_proba is not None:
-            raise ShoreupError("This model did not start from your own model's probabilities. Leave them out.")
-        predicted = export.predict_all(replace(given, proba=base_proba), self.cache)
+        predicted = export.predict_all(replace(given, proba=self._own_proba(X, base_proba, len(given))), self.cache)
         if problems := predicted.problems:
             rows = some([problem.row for problem in problems])
             raise ShoreupError(f"Rows {rows} cannot be read. Of the first, {problems[0].reason}. Mend or drop them.")
-        return predicted
+        return predicted.labels, predicted.proba
+
+    def _as_several(self, X: Any) -> Any:
+        """One item becomes a list of one."""
+        takes = self.encoders.main.takes
+        if isinstance(X, str) and takes in ("table", "embeddings"):
+            raise ShoreupError(f"X is one string, and this model takes {takes}. Give a file to predict_files.")
+        if takes == "table" and isinstance(X, Mapping):
+            if any(np.ndim(value) for value in X.values()):
+                raise ShoreupError(
+                    "A dict is one row, with one value for each column. Give several as a list of dicts."
+                )
+            return [X]
+        if takes == "embeddings" and isinstance(X, Mapping):
+            return {name: _as_rows(vectors) for name, vectors in X.items()}
+        if isinstance(X, str | Image):
+            return [Path(X) if takes == "images" and isinstance(X, str) else X]
+        return _as_rows(X) if takes == "embeddings" else X
+
+    def _own_proba(self, X: Any, base_proba: Any, n_rows: int) -> np.ndarray | None:
+        if base_proba is None and self.base is not None:
+            base_proba = self.base.predict_proba(X)
+        if base_proba is None:
+            return None
+        if not self.predictor.given_classes:
+            raise ShoreupError("This model did not start from your own model's probabilities. Leave them out.")
+        if isinstance(base_proba, Mapping):  # of columns, or of one item's numbers
+            base_proba = {name: np.atleast_1d(column) for name, column in base_proba.items()}
+        return as_proba(_as_rows(base_proba), self.predictor.given_classes, n_rows)
 
     def _read(self, X: Any) -> tuple[Export, Input]:
         takes = self.encoders.main.takes
-        if isinstance(X, str):
-            raise ShoreupError("X is one string. Put a text in a list, or give a file to predict_files.")
+        if takes == "text" and isinstance(X, list) and X and all(isinstance(text, str) for text in X):
+            return self._export, Input(text_items(X, Path("X")))  # even if they are the names of files
         if takes == "embeddings" and hasattr(X, "columns"):
             return self._export, Input(array_items(X, "X"))
         if takes == "table" and not is_raw(X):
@@ -133,6 +164,12 @@ def _made(summary: Summary) -> dict[str, Any] | None:
     return summary() if callable(summary) else summary
 
 
+def _as_rows(values: Any) -> Any:
+    """A vector is a matrix of one row."""
+    is_list = isinstance(values, list | tuple) and values and isinstance(values[0], Real)
+    return np.asarray(values)[None] if is_list or (isinstance(values, np.ndarray) and values.ndim == 1) else values
+
+
 def _warn(notes: Iterable[str], stacklevel: int) -> None:
     for note in notes:
         warnings.warn(note, stacklevel=stacklevel)
@@ -145,11 +182,12 @@ def load(path: str | Path, base: Any = None, *, cache: str | Path | None = None)
     return Model(export.predictor, export.encoders, base, folder, export.reference)
 
 
-def save(model: Model, path: str | Path) -> None:
+def save(model: Model, path: str | Path, *, onnx: bool = False) -> None:
     """Write `learner.model`, `project.model` or a loaded model to a folder, as arrays and JSON.
 
+    With `onnx`, the folder also gets model.onnx, which ONNX Runtime runs with no shoreup.
     A classifier of your own that the learner started from is not saved with it: pass it to `load` again.
     """
     if not isinstance(model, Model):
         raise ShoreupError(f"save takes a model, such as learner.model, not a {type(model).__name__}.")
-    Export(model.predictor, model.encoders, reference=_made(model.summary)).save(path)
+    Export(model.predictor, model.encoders, reference=_made(model.summary)).save(path, onnx)

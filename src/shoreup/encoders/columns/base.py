@@ -60,7 +60,7 @@ class Column(ABC):
 
     @abstractmethod
     def encode(self, cells: Cells) -> tuple[np.ndarray, dict[int, str]]:
-        """One or more features for each cell, and the reason for each cell that cannot be read."""
+        """A value for each cell, as `Layout` takes it, and the reason for each cell that cannot be read."""
 
     @abstractmethod
     def review(self, cells: Cells) -> str | None:

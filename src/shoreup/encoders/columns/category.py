@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -15,7 +16,7 @@ from shoreup.names import Names, fold
 from shoreup.readers.numbers import is_missing, readings
 from shoreup.readers.truth import truth_of
 
-_BLANKS = ("", "na", "n/a", "nan", "null", "<na>", "#n/a", "\\n")  # what programs write for an empty cell
+BLANKS = ("", "na", "n/a", "nan", "null", "<na>", "#n/a", "\\n")  # what programs write for an empty cell
 
 
 @dataclass(frozen=True)
@@ -43,15 +44,24 @@ class CategoryColumn(Column):
         return cls(name, sorted(kept)) if repeats else None
 
     def encode(self, cells: Cells) -> tuple[np.ndarray, dict[int, str]]:
-        vocabulary, texts = _Vocabulary(self.categories), cells.texts.tolist()
-        position: dict[str | None, int] = {name: index for index, name in enumerate(self.categories)}
-        code_of = {cell: position.get(vocabulary.find(cell), -1) for cell in set(texts)}
-        codes = np.array([code_of[cell] for cell in texts], np.intp)
-        return codes[:, None] == np.arange(len(self.categories)), {}
+        return np.array(self.codes(cells.texts.tolist()), np.int32), {}
+
+    def codes(self, texts: Sequence[str]) -> list[int]:
+        """The position of each text's category, or −1."""
+        code_of = {cell: self._positions.get(self._vocabulary.find(cell), -1) for cell in set(texts)}
+        return [code_of[cell] for cell in texts]
+
+    @cached_property
+    def _vocabulary(self) -> "_Vocabulary":
+        return _Vocabulary(self.categories)
+
+    @cached_property
+    def _positions(self) -> dict[str | None, int]:
+        return {name: index for index, name in enumerate(self.categories)}
 
     def review(self, cells: Cells) -> str | None:
-        vocabulary, counts = _Vocabulary(self.categories), Counter(cells.texts.tolist())
-        found = {cell: vocabulary.find(cell) for cell in counts if _key(cell) not in _BLANKS}
+        vocabulary, counts = self._vocabulary, Counter(cells.texts.tolist())
+        found = {cell: vocabulary.find(cell) for cell in counts if _key(cell) not in BLANKS}
         if not found:
             return self.empty_note(cells)
         unseen = [cell for cell, name in found.items() if name is None]
@@ -71,8 +81,7 @@ class CategoryColumn(Column):
 
     def compare(self, first: Cells, other: Cells) -> str | None:
         """The model learns from the first input, so only the categories of that one count as known."""
-        vocabulary = _Vocabulary(self.categories)
-        names = {vocabulary.find(cell) or _key(cell) for cell in set(first.texts.tolist())}
+        names = {self._vocabulary.find(cell) or _key(cell) for cell in set(first.texts.tolist())}
         return CategoryColumn(self.name, sorted(names)).review(other)
 
 
@@ -82,14 +91,14 @@ class _Vocabulary:
     def __init__(self, categories: Iterable[str]) -> None:
         self.exact = set(categories)
         self.names = Names(self.exact)
-        self.blank = next((name for name in _BLANKS if name in self.exact), None)
+        self.blank = next((name for name in BLANKS if name in self.exact), None)
         truths = [(truth, name) for name in self.exact if (truth := truth_of(name)) is not None]
         self.truths: dict[bool | None, str] = dict(truths) if len(truths) == len(dict(truths)) == 2 else {}
 
     def find(self, cell: str) -> str | None:
         if (key := _key(cell)) in self.exact:
             return key
-        return self.blank if key in _BLANKS else self.names.find(key) or self.truths.get(truth_of(cell))
+        return self.blank if key in BLANKS else self.names.find(key) or self.truths.get(truth_of(cell))
 
 
 def _key(cell: str) -> str:

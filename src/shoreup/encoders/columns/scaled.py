@@ -118,8 +118,7 @@ class ScaledColumn(Column):
             row: f"its {self.name} is {cells.texts[row]!r:.40}, which is not a {self.holds}"
             for row in np.flatnonzero(wrong).tolist()
         }
-        scores = np.nan_to_num(np.arcsinh((values - self.centre) / self.scale)).astype(np.float32)
-        return np.column_stack([scores, np.isnan(values)]) if self.gaps else scores, reasons
+        return values, reasons
 
     def review(self, cells: Cells) -> str | None:
         glance, conventions = cells.glance, self.settle(cells)

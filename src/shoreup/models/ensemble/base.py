@@ -54,7 +54,7 @@ class Ensemble:
         if self.given and pooling.names:
             experts = np.concatenate([pooled[:, None], experts], axis=1)
         blocks = [one.aligned for one in encodings] + [block for one in encodings for block in one.columns]
-        no_leaves = np.zeros((pooled.shape[0], 0), np.int32, like=pooled)
+        no_leaves = np.full((pooled.shape[0], 0), 0, np.int32, like=pooled)
         leaves = next((one.leaves for one in encodings if one.leaves is not None), no_leaves)
         return Representation(blocks[0] if len(blocks) == 1 else np.hstack(blocks), pooled, experts, leaves)
 
@@ -82,7 +82,7 @@ def expert_logits(encodings: Sequence[Encoding], distilled: Linear | None, n_cla
     if distilled is not None:
         found.append(distilled(np.hstack([one.aligned for one in encodings])))
     if not found:
-        return np.zeros((encodings[0].aligned.shape[0], 0, n_classes), np.float32, like=encodings[0].aligned)
+        return np.full((encodings[0].aligned.shape[0], 0, n_classes), 0, np.float32, like=encodings[0].aligned)
     logits = np.stack(found, axis=1, dtype=np.float32)
     return logits - logits.mean(axis=2, keepdims=True)
 

@@ -90,7 +90,7 @@ class Corrected:
         )
 
     def _focus_inputs(self, rows: Representation, before: np.ndarray, column: int) -> Inputs:
-        basis = np.zeros((1 + rows.experts.shape[1], before.shape[0]), np.float32, like=before)
+        basis = np.full((1 + rows.experts.shape[1], before.shape[0]), 0, np.float32, like=before)
         if column < self.n_known:
             basis[:] = [log_odds(logits, column) for logits in self._opinions(rows)]
             basis[1:] -= basis[0]

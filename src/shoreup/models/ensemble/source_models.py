@@ -20,6 +20,7 @@ CELL_SHARE = 0.01  # of the source: a smaller node of a tree is not told apart b
 MOST_ROUNDS = 300
 _STOPPING = {"early_stopping_round": 10, "early_stopping_min_delta": 5e-4}
 MOST_TERMS = 1 << 14
+ROUNDING = 1e-4  # of the largest singular value; a smaller one is rounding error, which scaling would blow up
 MARGIN_TO_LOGIT = 4.0
 
 
@@ -32,7 +33,8 @@ def fit_terms(source: csr_array, target: csr_array, dimensions: int, seed: int) 
     weights = 1 + np.log((1 + both.shape[0]) / (1 + documents[columns])) if counts else np.ones(len(columns))
     terms = Terms(columns, weights.astype(np.float32), counts, np.empty(0))
     rows = terms.weighted(target if target.shape[0] >= 2 * dimensions else both[-4 * dimensions :])
-    components = randomized_svd(rows, min(dimensions, *rows.shape), n_iter=2, random_state=seed)[2]
+    _, values, components = randomized_svd(rows, min(dimensions, *rows.shape), n_iter=2, random_state=seed)
+    components = components[values >= ROUNDING * values[0]]
     return Terms(columns, terms.weights, counts, np.ascontiguousarray(components.T))
 
 
