@@ -2,7 +2,8 @@
 
 Each job is a source and a target whose labels a simulated annotator knows. A project with the default settings gets
 160 true classes, and then a default audit of 100. The items that it did not train on, with its two models' predictions,
-then stand for the world: further audits draw new reserves from them, by group and with replacement.
+then stand for the world: further audits draw new reserves from them, by group and with replacement. The advice on
+stopping is tried on the same projects, from their first models.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from sklearn.metrics import average_precision_score
 
 from shoreup import Project
 from shoreup.audit import (
@@ -26,7 +28,9 @@ from shoreup.audit import (
     Judgement,
     NewItemsTest,
     Standing,
+    Trial,
     Verdict,
+    advise,
     judge,
     need_for_gain,
     plan,
@@ -40,6 +44,7 @@ TAUGHT, BATCH, AUDITED = 160, 40, 100
 REAL_GAIN = 0.05
 LOOKS = (30, 100, 300)
 RESERVES = (700, 5_000)
+WEAK_CLASSES, ROUNDS, ROUND = 2, 12, 20
 CALLED = (Verdict.IMPROVED, Verdict.HARMED)
 
 
@@ -127,6 +132,7 @@ class Run:
     followed: tuple[str | None, int]  # the verdict after following the next steps, and the answers in all
     false: list[bool]  # for each made-up truth with no gain
     world: World
+    stopping: list[tuple[int, list[float]]]  # for each weak class: when the advice stops, and the AP after each round
 
 
 def run(source: Path, target: Path, seed: int, folder: Path) -> Run:
@@ -145,6 +151,9 @@ def run(source: Path, target: Path, seed: int, folder: Path) -> Run:
     )
     groups = np.unique(items.groups[rows], return_inverse=True)[1]
     world = World(y[rows], before, after, groups, np.ones(len(rows)), old + new, (), n_classes)
+    present = {project.classes[column] for column in y[items.reserved]}
+    weak = [str(row.name) for row in project.learner(0).diagnose() if row.name in present][:WEAK_CLASSES]
+    stopping = [stopped(project, name, y) for name in weak]
 
     answer(questions := project.audit(AUDITED).questions)
     audit, (measured,) = stored.find(project.path, None), project.audits()
@@ -158,7 +167,39 @@ def run(source: Path, target: Path, seed: int, folder: Path) -> Run:
         )
     followed = project.audits()[-1].verdict, project.status().audit_answers
     false = [falsely_called(audit, np.random.default_rng([seed, n])) for n in range(100)]
-    return Run(world.accuracy("all")[2], measured.verdict, audit.pool, decided_at, followed, false, world)
+    return Run(world.accuracy("all")[2], measured.verdict, audit.pool, decided_at, followed, false, world, stopping)
+
+
+def stopped(project: Project, name: str, y: np.ndarray) -> tuple[int, list[float]]:
+    """Ask yes or no about one class in every round, whatever the advice. The reserve is the test set."""
+    learner, items, column = project.learner(0), project.target, project.classes.index(name)
+    trials, ap = [], []
+    for _ in range(ROUNDS):
+        rows = learner.query(ROUND, name).indices
+        member, predicted = y[rows] == column, HeldOut(items.views, items.index, rows).predict(learner.predictor)[0]
+        trials.append(Trial(len(rows), int(member.sum()), int((member != (predicted == column)).sum())))
+        learner.teach_binary(rows, name, member)
+        reserve = HeldOut(items.views, items.index, np.flatnonzero(items.reserved))
+        score = reserve.predict(learner.predictor, [column])[1][:, 0]
+        ap.append(100 * average_precision_score(y[reserve.rows] == column, score))
+    return next((done for done in range(1, ROUNDS) if not advise(name, trials[:done]).more), ROUNDS), ap
+
+
+def stopping_against_a_fixed_round(found: list[tuple[int, list[float]]]) -> None:
+    stops, ap = np.array([stop for stop, _ in found]), np.array([ap for _, ap in found])
+
+    def compare(chosen: np.ndarray) -> tuple[float, float]:
+        fixed = np.interp(stops[chosen].mean(), range(1, ROUNDS + 1), ap[chosen].mean(axis=0))
+        return ap[chosen, stops[chosen] - 1].mean(), fixed
+
+    draws = np.random.default_rng(0).integers(len(found), size=(1000, len(found)))
+    low, high = np.percentile([np.subtract(*compare(draw)) for draw in draws], [5, 95])
+    advised, fixed = compare(np.arange(len(found)))
+    print(
+        f"On {len(found)} weak classes the advice stops after {stops.mean():.1f} rounds, at an AP of {advised:.1f}. "
+        f"A fixed round of that cost gives {fixed:.1f} (the advice leads by {low:+.1f} to {high:+.1f}, at 90%), "
+        f"one round {ap[:, 0].mean():.1f}, and all {ROUNDS} rounds {ap[:, -1].mean():.1f}."
+    )
 
 
 def falsely_called(audit: stored.Audit, rng: np.random.Generator) -> bool:
@@ -192,6 +233,7 @@ def through_project(jobs: list[list[Path]], seeds: int) -> list[World]:
     )
     false = [one for done in runs for one in done.false]
     print(f"With no gain, {np.mean(false):.1%} of {len(false):,} audits gave a false verdict at any look.")
+    stopping_against_a_fixed_round([one for done in runs for one in done.stopping])
     return [done.world for done in runs]
 
 
@@ -255,31 +297,31 @@ def checks(world: World, findings: Judgement) -> Iterator[tuple[str, bool]]:
 
 def honesty(worlds: list[World], audits: int, rng: np.random.Generator) -> None:
     parts = ("main question", "precision", "recall", "f1", "change", "accuracy", "other classes")
-    print(
-        f"\n{audits} audits a row, each read after {LOOKS} answers. Coverage at the worst of those, in %; that of the"
-    )
-    print("main question at any number of answers. Then audits with any false verdict, and false 'no real change'.")
-    print(f"{'':40}" + "".join(f"{name:>14}" for name in (*parts, "any false", "false same")))
+    print(f"\nEach audit is read after {LOOKS} answers. Coverage at the worst of those, in %; that of the main")
+    print("question at any number of answers. Then audits with any false verdict, and false 'no real change'.")
+    print(f"{'':48}" + "".join(f"{name:>14}" for name in (*parts, "any false", "false same")))
     for name, plant in SCENARIOS.items():
-        planted = [plant(world, rng) for world in worlds]
-        results, false = defaultdict(list), np.zeros(audits, dtype=bool)
-        for i in range(audits):
+        unchanged = name.startswith("unchanged")  # false verdicts are likeliest here, so these get more audits
+        planted = [plant(world, rng) for world in worlds if world.focus or unchanged]
+        results, false = defaultdict(list), np.zeros(audits * (8 if unchanged else 1), dtype=bool)
+        for i in range(len(false)):
             world = planted[i % len(planted)]
             design, draws, y = world.reserve(rng.choice(RESERVES), rng)
-            for scope in design.comparison.tested:
-                test, truth = NewItemsTest.of(design.comparison, scope, draws), world.gain_by_group(scope)
-                change = test.change(test.scores(y))
+            tests = {scope: NewItemsTest.of(design.comparison, scope, draws) for scope in design.comparison.tested}
+            standing = Standing(design, tests, y)
+            for scope, change in standing.changes.items():
+                truth = world.gain_by_group(scope)
                 false[i] |= (change.low > 0 and truth < 1e-9) or (change.high < 0 and truth > -1e-9)
                 if scope == design.comparison.scope:
                     results["main question", 0].append(change.low <= truth <= change.high)
             for look, n in enumerate(LOOKS):
-                for part, right in checks(world, judge(design.sample(y[design.order[:n]]))):
+                for part, right in checks(world, judge(design.sample(y[design.order[:n]]), standing.class_risk)):
                     results[part, look].append(right)
                     false[i] |= part == "called" and not right
         row = [min(np.mean(found) for (of, _), found in results.items() if of == part) for part in parts]
         same = [right for look in range(len(LOOKS)) for right in results["same", look]]
         row += [false.mean(), same.count(False) / max(len(same), 1)]
-        print(f"{name:40}" + "".join(f"{100 * value:14.1f}" for value in row), flush=True)
+        print(f"{name:42}{len(false):6}" + "".join(f"{100 * value:14.1f}" for value in row), flush=True)
 
 
 def power(worlds: list[World], audits: int, rng: np.random.Generator) -> None:
@@ -302,11 +344,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--job", nargs=2, type=Path, action="append", required=True, metavar=("SOURCE", "TARGET"))
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--audits", type=int, default=108, help="for each scenario")
+    parser.add_argument("--audits", type=int, default=54, help="for each scenario; 8 times as many with no true change")
     args, rng = parser.parse_args(), np.random.default_rng(0)
     worlds = through_project(args.job, args.seeds)
-    power(worlds, 50, rng)
-    honesty([world.focused(n) for world in worlds for n in (1, 3)], args.audits, rng)
+    power(worlds, 30, rng)
+    honesty([world.focused(n) for world in worlds for n in (0, 1, 3)], args.audits, rng)
 
 
 if __name__ == "__main__":

@@ -100,7 +100,8 @@ def check(
     columns = _columns(by_measure, features)
     classes = _classes(export, reference, shifts.of_classes(reference, new), by_measure, farther, features)
     drift, foreign = bool(classes or by_measure.effect.any() or farther.drift), _is_foreign(by_measure, columns)
-    odd = _least_familiar(reference, values[:, -1], seen.predicted) if drift else []
+    moved = np.isin(list(map(str, export.predictor.classes)), [row.name for row in classes if row.moved])
+    odd = _least_familiar(reference, values[:, -1], seen.predicted, moved) if drift else []
     notes = [f"{len(encoded.problems):,} items cannot be read, and were left out."] if encoded.problems else []
     if not drift and new.items[0] / new.group_size[0] < 100:
         notes.append("With fewer than 100 items, or groups of them, only a large drift can be seen.")
@@ -197,11 +198,11 @@ def _is_foreign(found: shifts.Shifts, columns: list[ColumnDrift]) -> bool:
     return any(column.plain for column in columns) or bool(found.plain[0, :, -1].any())
 
 
-def _least_familiar(reference: Reference, distances: np.ndarray, predicted: np.ndarray) -> list[int]:
-    """Those farthest from their class's centre, for what is usual in that class."""
+def _least_familiar(reference: Reference, distances: np.ndarray, predicted: np.ndarray, moved: np.ndarray) -> list[int]:
+    """Those farthest from their class's centre, for what is usual in that class. The classes that moved come first."""
     usual = np.full(len(reference.counts.predicted), np.nanmedian(reference.cuts[0, :, -1]))
     usual[reference.classes] = np.nanmedian(reference.cuts[1:, :, -1], axis=1)
-    return np.argsort(-distances / usual[predicted], kind="stable")[:EXAMPLES].tolist()
+    return np.lexsort((-distances / (usual[predicted] + 1e-9), ~moved[predicted]))[:EXAMPLES].tolist()
 
 
 def _advice(drift: bool, classes: list[ClassDrift], columns: list[ColumnDrift], moved: bool) -> str:

@@ -13,6 +13,7 @@ OF_ALL, OF_THE_FARTHEST, OF_CLASSES = 0.005, 0.01, 0.01  # significance levels, 
 FARTHEST = (4, 8, 16, 32, 64)  # items of both sides together
 SMALLEST_EFFECT = 0.06  # on the chance that a new item lies farther than an old one, which is 0.5 with no drift
 SMALLEST_EXCESS = 0.005  # of the new items, among the farthest
+FEWEST_NAMED = 3  # more items than usual among the farthest, for a class to be named for them
 EXACT_PAIRS = 2_500
 
 
@@ -38,8 +39,9 @@ def compare(old: Distances, new: Distances, n_classes: int, grouped_alike: float
     then, now = sides(np.ones(len(old.values), bool), np.ones(len(new.values), bool))
     overall = _effect(then, now, OF_ALL / 2) or _effect(now, then, OF_ALL / 2)
     if (cut := _outlying(then, now)) is not None and not overall:
-        far = np.bincount(new.predicted[new.values >= cut], minlength=n_classes)
-        by_class = np.maximum(by_class, np.where(far >= max(3, far.sum() / 4), far / far.sum(), 0))
+        usual, far = (np.bincount(side.predicted[side.values >= cut], minlength=n_classes) for side in (old, new))
+        excess = far - usual * len(new.values) / len(old.values)
+        by_class = np.maximum(by_class, np.where(excess >= max(FEWEST_NAMED, excess.max() / 2), excess / far.sum(), 0))
     return Farther(bool(overall or cut is not None or by_class.any()), by_class)
 
 
