@@ -91,13 +91,15 @@ def test_a_class_that_a_period_lacks_is_not_its_weakest_for_having_answers_in_an
     assert [period.expected_f1("owl") is None for period in project.periods()] == [False, True]
 
 
-def test_the_advice_on_stopping_starts_anew_with_a_period(project, tmp_path):
+def test_the_advice_on_stopping_and_the_focus_of_an_audit_start_anew_with_a_period(project, tmp_path):
     for _ in range(2):
         answer(project, project.query(40, "cat").questions)
     assert not project.advice()[0].more
+    assert project.audit(5).focus == ("cat",)
     project.add(write(tmp_path / "later.npz", 900, 2, 1))
     assert project.advice()[0].more
     assert "ask more" in project.report().html()
+    assert project.audit(5).focus == ()
 
 
 @pytest.mark.parametrize("size", [60, 300])

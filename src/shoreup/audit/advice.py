@@ -9,7 +9,7 @@ from shoreup.training.history import History
 
 def advice(history: History) -> list[Advice]:
     """That the model had learned a class in an earlier period is no reason to stop in this one."""
-    ledger, start = history.ledger, max(history.dataset.settings.periods, default=0)
+    ledger, start = history.ledger, history.dataset.settings.period_start
     with ledger.database.transaction():
         asked, answers = {question.key: question for question in ledger.asked()}, current(ledger.standing())
     outcomes: dict[str, dict[int, list[tuple[bool, bool]]]] = defaultdict(lambda: defaultdict(list))

@@ -75,8 +75,9 @@ def top_up(history: History, request: Request) -> tuple[Audit, OpenBatch]:
 
 
 def focus_classes(history: History) -> list[str]:
-    """The classes that answered questions were picked for, or that have an aim."""
-    answered = {event.key for event in current(history.ledger.standing())}
+    """The classes that the present period's answered questions were picked for, or that have an aim."""
+    start = history.dataset.settings.period_start
+    answered = {event.key for event in current(history.ledger.standing()) if event.row >= start}
     names = {question.picked_for for question in history.ledger.asked() if question.key in answered}
     names |= {name for name, aim in history.ledger.decisions("aim").items() if aim}
     return [name for name in history.classes if name in names]

@@ -156,7 +156,7 @@ def _columns(found: shifts.Shifts, features: list[tuple[str, str | None]]) -> li
         before, now = found.before[0, cut, feature], found.now[0, cut, feature]
         if flag is not None:
             change = f"{now:.0%} are {repr(flag) if flag else 'empty'}, where {before:.0%} were"
-        elif now > before:
+        elif before <= 0.5:
             change = f"{now:.0%} are as high as the highest {max(before, 0.01):.0%} were"
         else:
             change = f"{1 - now:.0%} are as low as the lowest {max(1 - before, 0.01):.0%} were"

@@ -57,6 +57,11 @@ class ProjectSettings:
     periods: list[int] = field(default_factory=list)  # the first row of each period after the first
 
     @property
+    def period_start(self) -> int:
+        """The first row of the present period."""
+        return max(self.periods, default=0)
+
+    @property
     def predict_options(self) -> list[str]:
         """What `shoreup predict` needs beside the items."""
         features = ["--features", "FILE"] * len(self.encoders) * self.own_features
