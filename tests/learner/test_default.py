@@ -72,6 +72,53 @@ def test_under_a_shift_a_handful_of_right_answers_does_no_harm():
         assert learner.model.score(test + moved, y_test) > start.model.score(test + moved, y_test) - 0.01
 
 
+def overlapping(n, seed):
+    """Five classes that no model tells apart well."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n, 8))
+    return X, (0.7 * X[:, :5] + rng.gumbel(size=(n, 5))).argmax(axis=1)
+
+
+@pytest.mark.parametrize("moved", [0, 2])
+def test_right_answers_about_classes_that_overlap_do_no_harm(moved):
+    (pool, y_pool), (test, y_test), drift = overlapping(1500, 1), overlapping(6000, 2), moved * np.eye(8)[7]
+    learner = Learner(*overlapping(1500, 0), pool + drift)
+    scores = [model.score(test + drift, y_test) for model in (learner.model, *taught(learner, y_pool))]
+    assert min(scores) > scores[0] - 0.015
+
+
+def squares(n, seed):
+    X = np.random.default_rng(seed).uniform(size=(n, 2))
+    return X, (5 * X).astype(int).sum(axis=1) % 2
+
+
+def test_with_no_shift_answers_mend_a_fine_boundary_as_retraining_does():
+    (X_source, y_source), (pool, y_pool), (test, y_test) = squares(600, 0), squares(1500, 1), squares(4000, 2)
+    *_, model = taught(Learner(X_source, y_source, pool), y_pool, rounds=4)
+    forest, asked = ExtraTreesClassifier(50, random_state=0).fit(X_source, y_source), np.empty(0, int)
+    for _ in range(4):
+        asked = np.append(asked, abs(forest.predict_proba(pool)[:, 0] - 0.5).argsort()[:40])
+        forest.fit(np.vstack([X_source, pool[asked]]), np.append(y_source, y_pool[asked]))
+    assert model.score(test, y_test) > forest.score(test, y_test) - 0.005
+
+
+def test_under_a_shift_a_linear_model_that_fails_on_the_source_has_no_say():
+    def rings(n, seed, stretch):
+        X = np.random.default_rng(seed).normal(size=(n, 4)) * [stretch, 1, 1, 1]
+        return X, np.digitize(np.hypot(X[:, 0], X[:, 1]), [0.9, 1.6])
+
+    (X_source, y_source), (pool, y_pool) = rings(800, 0, 1), rings(1500, 1, 2.5)
+    learner = Learner(X_source, y_source, pool + (drift := 2 * np.eye(4)[3]))
+    forest = ExtraTreesClassifier(random_state=0).fit(X_source, y_source)
+    assert learner.model.score(pool + drift, y_pool) > forest.score(pool + drift, y_pool) - 0.02
+
+
+def test_a_slight_shift_of_classes_that_overlap_is_not_taken_for_other_shares():
+    (pool, y_pool), drift = overlapping(2000, 1), np.array([0.4, 0, 0, 0, 0, 0, 0, 3])
+    proba = Learner(*overlapping(1500, 0), pool + drift).model.predict_proba(pool + drift)
+    np.testing.assert_allclose(proba.mean(axis=0), np.bincount(y_pool) / len(y_pool), atol=0.08)
+
+
 def test_examples_of_a_new_class_alone_do_not_swallow_the_others():
     rng = np.random.default_rng(0)
     y = rng.integers(4, size=1500)
@@ -117,9 +164,10 @@ def test_a_class_that_the_users_model_rules_out_is_found():
     assert f1_score(y[1000:] == 0, model.predict(X[1000:], proba[1000:]) == 0) > 0.85
 
 
-@pytest.mark.parametrize("source_share", [0.5, 0.03])
-def test_a_rare_class_is_neither_invented_nor_overrated(source_share):
+@pytest.mark.parametrize(("source_share", "drift"), [(0.5, 0), (0.03, 0), (0.5, 2)])
+def test_a_rare_class_is_neither_invented_nor_overrated(source_share, drift):
     pool, y = rare(8000, 0.01, 1)
+    pool[:, 5] += drift
     learner = Learner(*rare(3000, source_share, 0), pool)
     predicted, proba = learner.model.predict(pool), learner.model.predict_proba(pool)
     assert 0.2 < predicted.sum() / y.sum() < 2

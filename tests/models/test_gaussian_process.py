@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.linalg import block_diag
+from scipy.special import softmax
 from sklearn.gaussian_process.kernels import Matern
 
 from shoreup.models.ensemble import inference
@@ -57,6 +59,20 @@ def test_held_out_logits_agree_with_refitting(n_classes):
         rest = np.arange(50) != row
         refitted.append(fit_posterior(prior(3), inputs.take(rest), y[rest], FIXED)[0].logits(inputs, TRUSTING)[row])
     assert abs(held_out - refitted).mean() < 0.35 * abs(posterior.logits(inputs, TRUSTING) - refitted).mean()
+
+
+@pytest.mark.parametrize("amplitude", [0.3, 3, 60])
+def test_the_evidence_is_close_to_laplaces_with_the_whole_hessian(amplitude):
+    (inputs, y), chosen = problem(40, 5, noise=1), prior(amplitude)
+    answers = inference._Problem(inputs, y, None, Configuration())
+    a, f = answers.solve(chosen, tolerance=1e-6)
+    proba, K = (
+        softmax(f, axis=1),
+        np.kron(chosen.kernel(inputs.rows, inputs.rows) + chosen.noise * np.eye(40), np.eye(5)),
+    )
+    hessian = block_diag(*(np.diag(p) - np.outer(p, p) for p in proba))
+    exact = np.log(proba[range(40), y]).sum() - (np.vdot(a, f) + np.linalg.slogdet(np.eye(200) + K @ hessian)[1]) / 2
+    assert answers.log_evidence(chosen) == pytest.approx(exact, rel=0.08)
 
 
 def test_the_answers_find_the_view_that_matters():

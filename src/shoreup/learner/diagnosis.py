@@ -11,13 +11,17 @@ from scipy.sparse import csr_array
 
 from shoreup.learner.classes import Classes
 from shoreup.models.answers import NONE
+from shoreup.models.ensemble.base import Ensemble
 from shoreup.models.predictor import ClassName
-from shoreup.models.protocols import LOG_FLOOR, Correction, TrainingSet
+from shoreup.models.protocols import LOG_FLOOR, Base, Correction, TrainingSet
+from shoreup.numerics.forests import sum_rows
 from shoreup.numerics.rows import softmax, top
 
-NEIGHBOURS_SHARE = 0.3
-SHARPENING = 1.2  # makes up for the doubt that averaging over neighbours adds
-BALANCING = 0.3
+NEIGHBOURS_SHARE = 0.65
+SHARPENING = 1.35  # makes up for the doubt that averaging over neighbours adds
+BALANCING = 0.7  # how far the class shares are moved, on a log scale
+SOURCE_SHARES = 0.7  # to this power of the source's
+FADING_ANSWERS = 60  # so many true classes halve those corrections
 LOGIT_SPREAD = 3.0  # at which a class's share tells whether it is there
 UNSEEN_BELOW = 0.05  # of an even share of the target; less for an unsure model, which may miss a class that is there
 F1_ERROR = 0.1  # the usual error of one class's estimate beside the others, however large the class
@@ -39,7 +43,7 @@ class Diagnosis:
 
 
 def diagnose(
-    classes: Classes, lesson: TrainingSet, model: Correction, neighbours: np.ndarray, distrust: float
+    classes: Classes, lesson: TrainingSet, model: Correction, neighbours: np.ndarray, base: Base
 ) -> list[Diagnosis]:
     logits = model.logits(lesson.sample)
     beliefs = model.beliefs(lesson.sample, logits) if hasattr(model, "beliefs") else logits
@@ -47,7 +51,7 @@ def diagnose(
     predicted = csr_array(
         (np.ones(n_rows), ((logits + model.decision_bias).argmax(axis=1), np.arange(n_rows))), shape=(n_columns, n_rows)
     )
-    truth, seen = _guess_truth(beliefs, lesson, neighbours, distrust)
+    truth, seen = _guess_truth(beliefs, lesson, neighbours, base)
     confusion = predicted @ truth  # [predicted, true]
     claimed, size, right = confusion.sum(axis=1), confusion.sum(axis=0), confusion.diagonal().copy()
     f1 = np.where(seen, 2 * right / np.maximum(claimed + size, 1e-9), 0)
@@ -78,20 +82,26 @@ def diagnose(
 
 
 def _guess_truth(
-    logits: np.ndarray, lesson: TrainingSet, neighbours: np.ndarray, distrust: float
+    logits: np.ndarray, lesson: TrainingSet, neighbours: np.ndarray, base: Base
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each row's probability of each class, and whether each class seems to occur at all."""
-    belief = softmax(logits * SHARPENING**distrust).astype(np.float32)
-    around = sum(belief[column] for column in neighbours.T) / neighbours.shape[1]
-    truth = belief + distrust * NEIGHBOURS_SHARE * (around - belief)
+    said, distrust, usual = lesson.answers.table, 1.0, np.ones(logits.shape[1])
+    if isinstance(base, Ensemble):
+        distrust = base.distrust
+        if base.source_shares is not None:
+            usual[: len(base.source_shares)] = (base.source_shares * len(base.source_shares)) ** SOURCE_SHARES
+    doubt = distrust / (1 + said.full.sum() / FADING_ANSWERS)
+    belief = around = softmax(logits * SHARPENING**doubt).astype(np.float32)
+    for _ in range(2):
+        around = sum_rows(around, neighbours) / neighbours.shape[1]
+    truth = belief + doubt * NEIGHBOURS_SHARE * (around - belief)
     shares, known = truth.mean(axis=0), logits[:, logits.max(axis=0) > LOG_FLOOR]
     sharp = softmax(logits * max(LOGIT_SPREAD / max(np.sqrt(known.var(axis=1).mean()), 1e-6), 1))
     seen = sharp.mean(axis=0) >= UNSEEN_BELOW * sharp.max(axis=1).mean() ** 2 / logits.shape[1]
     seen |= ((truth > 0.5).sum(axis=0) >= 3) | ((1 - distrust) * truth.sum(axis=0) >= 5)  # a rare class
     # Under a shift, a class that the model seldom names may be one that it misses.
-    truth /= np.where(seen, shares * len(shares), 1) ** (BALANCING * distrust)
+    truth /= np.where(seen, shares * len(shares) / usual, 1) ** (BALANCING * doubt)
 
-    said = lesson.answers.table
     seen[said.column[said.member & (said.column != NONE)]] = True
     said = said[np.isin(said.row, lesson.sample_rows)].view(np.recarray)
     at, classed = np.searchsorted(lesson.sample_rows, said.row), said.column != NONE

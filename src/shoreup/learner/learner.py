@@ -107,7 +107,7 @@ class Learner:
         """Every class, the weakest first: in the present period, or in a slice of the target's rows."""
         whole, model = self._fit()
         lesson, neighbours = self._periods.lesson(whole, rows)
-        return diagnose(self._classes, lesson, model, neighbours, getattr(self.foundation.base, "distrust", 1.0))
+        return diagnose(self._classes, lesson, model, neighbours, self.foundation.base)
 
     def weakest(self) -> list[ClassName]:
         """The weakest fifth of the classes that are seen in the target."""

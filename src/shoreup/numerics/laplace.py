@@ -94,6 +94,15 @@ def curvature(log_odds: np.ndarray) -> np.ndarray:
     return np.maximum(0.25 / np.cosh(log_odds.clip(-60, 60) / 2) ** 2, LEAST_CURVATURE)
 
 
+def rival_curvature(logits: np.ndarray, y: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    """The diagonal of what `margins` leaves out of the softmax's Hessian: a label also tells its rivals apart.
+
+    That is little if the label is near certain or has one rival, and much if the classes overlap.
+    """
+    shares = (-directions).clip(0)
+    return (1 - softmax(logits)[np.arange(len(y)), y])[:, None] * shares * (1 - shares)
+
+
 def noisy_factor(K: np.ndarray, precision: np.ndarray) -> np.ndarray:
     """The Cholesky factor of K + diag(1/precision)."""
     noisy = K.astype(float)

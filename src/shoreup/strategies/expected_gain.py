@@ -60,7 +60,7 @@ def _class_asker(state: State, taken: Taken) -> Asker:
 
 def _overall_asker(state: PoolState, taken: Taken) -> Asker:
     """A row is in doubt between its two likeliest classes, and matters the more the smaller those are."""
-    lesson, model, proba = state.lesson, state.model, state.class_proba
+    lesson, model, proba, config = state.lesson, state.model, state.class_proba, _configuration(state)
     taught = model.in_overall if isinstance(model, Corrected) else np.ones(proba.shape[1], bool)
     logits = (np.log(proba.clip(1e-300)) + model.decision_bias)[:, taught]
     rows, first = np.arange(len(logits)), logits.argmax(axis=1)
@@ -73,10 +73,13 @@ def _overall_asker(state: PoolState, taken: Taken) -> Asker:
     answered, y = lesson.answered[np.searchsorted(lesson.answers.rows, said.row)], np.cumsum(taught)[said.column] - 1
     margin, along = margins(model.logits(answered)[:, taught].astype(np.float32), y)
     known, offered = Readings(along, curvature(margin)), Readings(directions, doubt)
-    weight = doubt * np.sqrt(1 / sizes[first] + 1 / sizes[second])
+    # If answers can move the logits only a little, they help only those rows that are close to a boundary.
+    reach = model.process(state.candidates[:1])[0].interpolation if isinstance(model, Corrected) else 1
+    power = reach + (1 - reach) * config.doubt_power
+    weight = doubt**power * np.sqrt(1 / sizes[first] + 1 / sizes[second])
     refine = _objective(state, None, answered, known, offered, weight, spread=1)
     search = _search(refine, np.ones(len(rows)), spread=1)
-    return Asker(Queue(state, taken, refine), Queue(state, taken, search), _configuration(state).overall_search_share)
+    return Asker(Queue(state, taken, refine), Queue(state, taken, search), config.overall_search_share)
 
 
 def _configuration(state: PoolState) -> Configuration:

@@ -39,6 +39,7 @@ class Ensemble:
     reweighted: bool  # whether the answers weigh each expert; with very many classes that takes too much memory
     shift: float  # from 0, where the target is the source at other class shares, to 1
     prior: Prior
+    source_shares: np.ndarray | None = None
 
     takes_aims = True
 
@@ -59,7 +60,7 @@ class Ensemble:
         return Representation(blocks[0] if len(blocks) == 1 else np.hstack(blocks), pooled, experts, leaves)
 
     def correct(self, lesson: TrainingSet) -> Corrected:
-        if self.config.version != Configuration.version:
+        if self.config.version > Configuration.version:
             raise ShoreupError(f"This model has version {self.config.version} of the method. Upgrade shoreup.")
         return fit_correction(lesson, self.prior, self.config, len(self.pooling.bias), self.given)
 

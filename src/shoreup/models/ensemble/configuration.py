@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Configuration:
-    version: int = 1  # rises when the code would fit another correction from the same constants
+    version: int = 2  # rises when the code would fit another correction from the same constants
 
     # Features of a view
     whitening: float = 0.35  # each principal component is divided by this power of its singular value
@@ -14,7 +14,8 @@ class Configuration:
     sparse_dimensions: int = 384
 
     # Pooling under shift. Weights are beside 1 for the main view's aligned expert.
-    table_weights: tuple[float, float, float] = (0.8, 0.55, 0.15)  # linear, forest, boosting
+    table_weights: tuple[float, float, float] = (0.8, 0.6, 0.25)  # linear, forest, boosting
+    skill_power: float = 2.5  # a table's expert counts by this power of the source's entropy that it explains
     linear_weight: float = 0.15  # on embeddings
     names_weight: float = 0.45
     correlation_power: float = 3.0  # another view's expert counts by this power of its correlation with the main one
@@ -23,8 +24,10 @@ class Configuration:
     error_factors: tuple[float, float] = (1.15, 0.92)  # on the errors that disagreement suggests: one view, several
 
     # The Gaussian process's prior
-    table_amplitude: float = 8.0  # times the source's odds of explained to unexplained entropy
-    embedding_amplitude: float = 30.0
+    table_amplitude: float = 2.0  # times a power of the source's odds of explained to unexplained entropy
+    embedding_amplitude: float = 15.0
+    odds_power: float = 1.5
+    leaf_amplitudes: tuple[float, float] = (40.0, 16.0)  # times the forest's squared weight: no shift, shift
     most_amplitude: float = 150.0
     calm_amplitude: float = 0.006  # the least factor on the amplitude, when there is no shift
     calm_rows: float = 3.0  # that factor is this over the source's rows to a class
@@ -34,14 +37,14 @@ class Configuration:
     kernel_sharpness: float = 0.6
     trust_variance: float = 0.5  # of the factor on the pool's logits
     weight_variance: float = 0.15  # of each expert's weight
-    calm_variance: float = 0.04  # the factor on those two when there is no shift
+    calm_variance: float = 0.15  # the factor on those two when there is no shift
 
     # Fitting it
     prior_strength: float = 3.0  # of the amplitudes, in answers
     few_answers: int = 25  # true classes, below which the prior amplitude shrinks
     handicap: float = 2.0  # in nats, of an amplitude that is larger than expected
     evidence_steps: int = 3
-    inflation: float = 0.6  # of the evidence for an amplitude, times its square root
+    inflation: float = 0.8  # of the evidence for an amplitude, times its square root
     mistakes: float = 0.003  # the share of answers that are expected to be wrong
     temperature: float = 0.8  # the factor on the logits that a large amplitude is expected to need
     temperature_spread: float = 0.25
@@ -58,4 +61,5 @@ class Configuration:
     search_share: float = 0.18  # of a focus class's questions, for members that the model does not suspect
     most_search_share: float = 0.6
     scarce: float = 1 / 16  # the share of yeses below which the search widens
+    doubt_power: float = 3.0  # with no focus, a row counts by up to this power of p(1 − p)
     overall_search_share: float = 0.05  # with no focus

@@ -12,8 +12,6 @@ from shoreup.models.views import Matrix, dense
 from shoreup.numerics.forests import Trees
 from shoreup.numerics.rows import is_bulk, log_softmax, look_up, soft_floor, unit
 
-SMOOTHING = 0.01  # added to a forest's probabilities, which are often exactly 0
-
 
 @dataclass(frozen=True)
 class Terms:
@@ -75,14 +73,15 @@ class Boosting:
 @dataclass(frozen=True)
 class Forest:
     trees: Trees
-    cells: np.ndarray  # for each leaf, a number for the ancestor in which rows count as alike
+    cells: np.ndarray  # for each leaf, a number for each of its ancestors in which rows count as alike
     importances: np.ndarray
+    smoothing: float = 0.01  # added to the probabilities, which are often exactly 0
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         return self.logits(self.trees.leaves(X))
 
     def logits(self, leaves: np.ndarray) -> np.ndarray:
-        return np.log(self.trees.total(leaves) / leaves.shape[1] + SMOOTHING)
+        return np.log(self.trees.total(leaves) / leaves.shape[1] + self.smoothing)
 
 
 class Encoding(NamedTuple):
@@ -122,7 +121,8 @@ class ViewModel:
             found["names"] = self.names(unit(X))
         if self.table is None or leaves is None:
             return Encoding(aligned, [], None, found)
-        return Encoding(aligned, self.table(plain), look_up(leaves, self.table.forest.cells), found)
+        cells = look_up(leaves, self.table.forest.cells)
+        return Encoding(aligned, self.table(plain), cells.reshape(-1, int(np.prod(cells.shape[1:]))), found)
 
     def plain_logits(
         self, experts: dict[str, Linear | Boosting | Forest], X: Matrix, leaves: np.ndarray | None = None

@@ -17,6 +17,7 @@ from shoreup.numerics.rows import unit
 from shoreup.numerics.threads import thread_map
 
 REWEIGHTED_CLASSES = 300
+LEAST_ODDS = 0.25
 
 
 def fit(domains: Domains, config: Configuration | None = None) -> Ensemble:
@@ -41,7 +42,8 @@ def fit(domains: Domains, config: Configuration | None = None) -> Ensemble:
     reweighted = n_classes <= REWEIGHTED_CLASSES
     n_experts = len(pooling.names) * reweighted + (given is not None and bool(pooling.names))
     prior = _prior(views, encodings, validation, len(y) / n_classes, given, n_experts, config)
-    return Ensemble(config, views, pooling, given is not None, reweighted, validation.shift, prior)
+    shares = np.bincount(y) / len(y) if len(y) else None
+    return Ensemble(config, views, pooling, given is not None, reweighted, validation.shift, prior, shares)
 
 
 def _guess(domains: Domains, targets: list[Matrix], given: np.ndarray | None) -> np.ndarray:
@@ -62,7 +64,7 @@ def _kernels(views: tuple[ViewModel, ...], encodings: list[Encoding], sharpness:
         if (table := view.table) is not None:
             kernels.append(Kernel(f"{view.name}, linear", "linear", start, start := start + len(table.columns)))
             kernels.append(Kernel(f"{view.name}, important columns", "matern", start, start + len(table.columns)))
-            kernels.append(Kernel(f"{view.name}, forest", "leaves", 0, int(table.forest.cells.max()) + 1))
+            kernels.append(Kernel(f"{view.name}, forest", "leaves", 0, int(table.forest.cells[:, 0].max()) + 1, step=2))
     return kernels
 
 
@@ -80,16 +82,21 @@ def _prior(
     if given is not None and not rows_to_a_class:  # nothing tells of a shift, so the answers have to
         entropy = [-(p * np.log(p.clip(1e-30))).sum(axis=1).mean() for p in (given, given.mean(axis=0)[None])]
         unexplained, shift = entropy[0] / max(entropy[1], 1e-6), config.unknown_shift
-    usual = config.embedding_amplitude if all(view.table is None for view in views) else config.table_amplitude
-    amplitude = np.clip(usual * (1 - unexplained) / max(unexplained, 1e-6), usual / 4, config.most_amplitude)
+    tables = [(view.name, view.table.forest) for view in views if view.table is not None]
+    usual, odds = config.table_amplitude if tables else config.embedding_amplitude, 1 / max(unexplained, 1e-6) - 1
+    amplitude = min(usual * max(odds, LEAST_ODDS) ** config.odds_power, config.most_amplitude)
     amplitude *= np.clip(config.calm_rows / (rows_to_a_class or np.inf), config.calm_amplitude, 1) ** (1 - shift)
 
     kernels = _kernels(views, encodings, config.kernel_sharpness)
     shares = np.append(np.full(len(kernels), (1 - config.offset_share) / len(kernels)), config.offset_share)
+    kernels, amplitudes = [*kernels, Kernel("offset", "constant")], amplitude * shares
+    for name, forest in tables:  # in its own leaves an answer counts as it would in a retrained forest, shift or none
+        weight = next((weight for (_, kind), weight in validation.weights.items() if kind == "forest"), 0.5)
+        kernels.append(Kernel(f"{name}, forest's leaves", "leaves", 1, len(forest.cells), step=2, local=True))
+        amplitudes = np.append(amplitudes, np.interp(shift, (0, 1), config.leaf_amplitudes) * (weight**2 + 0.01))
     variances = np.array([config.trust_variance] + [config.weight_variance] * n_experts)
     variances *= config.calm_variance ** (1 - shift)
     if given is not None and n_experts:
-        variances[1] = config.weight_variance ** (
-            1 - shift
-        )  # under a shift, the pool may well take the place of the user's model
-    return Prior((*kernels, Kernel("offset", "constant")), amplitude * shares, config.noise_share, variances)
+        # Under a shift, the pool may well take the place of the user's model.
+        variances[1] = config.weight_variance ** (1 - shift)
+    return Prior(tuple(kernels), amplitudes, config.noise_share, variances)

@@ -1,6 +1,6 @@
 """A Gaussian process on logits: the experts' weights and a sum of kernels, all weighed by the answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -34,13 +34,26 @@ class Prior:
     weight_variances: np.ndarray
 
     @property
+    def total(self) -> float:
+        """Of the amplitudes that the answers set: all but those of local kernels."""
+        return float(self.amplitudes[~self.local].sum())
+
+    @property
     def noise(self) -> float:
-        return self.noise_share * float(self.amplitudes.sum())
+        return self.noise_share * self.total
+
+    @cached_property
+    def local(self) -> np.ndarray:
+        return np.array([kernel.local for kernel in self.kernels])
+
+    def scaled(self, factor: float) -> "Prior":
+        """With that total times the factor."""
+        return replace(self, amplitudes=np.where(self.local, 1, factor) * self.amplitudes)
 
     @property
     def interpolation(self) -> float:
         """Near 1 if the fit follows every answer, and near 0 if it averages over many."""
-        return float(self.amplitudes.sum() / (self.amplitudes.sum() + 10))
+        return self.total / (self.total + 10)
 
     def kernel(self, first: Representation, second: Representation) -> np.ndarray:
         total = np.zeros((len(first), len(second)), np.float32)

@@ -6,21 +6,21 @@ import numpy as np
 
 from shoreup.models.ensemble.configuration import Configuration
 from shoreup.models.ensemble.gaussian_process import Inputs, Posterior, Prior
-from shoreup.numerics.laplace import Mode, curvature, fit_mode, margins, noisy_factor, noisy_inverse
+from shoreup.numerics.laplace import Mode, curvature, fit_mode, margins, noisy_factor, noisy_inverse, rival_curvature
 from shoreup.numerics.rows import log_softmax, thin, top
 
 EVIDENCE_ROWS = 600  # the amplitudes are fitted on at most so many answers
 MOST_ROWS = 3000  # and the coefficients on the hardest of them, as the easy ones hardly move it
 AMPLITUDE_STEP = 8.0
+RIVALS_VARIANCE = 0.6  # of that along U: with this share, the evidence is close to that with the whole Hessian
 
 
 def fit_posterior(prior: Prior, inputs: Inputs, y: np.ndarray, config: Configuration) -> tuple[Posterior, np.ndarray]:
     """Also return the logits of each row, had it not been answered."""
     few = thin(y, EVIDENCE_ROWS, np.random.default_rng(0))
-    problem = _Problem(
-        inputs.take(few), y[few], np.array([k(inputs.rows[few], inputs.rows[few]) for k in prior.kernels])
-    )
-    fitted, mode, left_out = problem.maximise_evidence(problem.likeliest(prior, config), config)
+    some = inputs.take(few)
+    problem = _Problem(some, y[few], np.array([kernel(some.rows, some.rows) for kernel in prior.kernels]), config)
+    fitted, mode, left_out = problem.maximise_evidence(problem.likeliest(prior))
     held_out = left_out
     if len(few) < len(y):
         held_out = problem.posterior(fitted, [mode, mode], 1.0).logits(inputs)
@@ -30,7 +30,7 @@ def fit_posterior(prior: Prior, inputs: Inputs, y: np.ndarray, config: Configura
 
     rows = np.sort(top(-margin, MOST_ROWS))
     if len(few) < len(y):
-        problem = _Problem(inputs.take(rows), y[rows], None)
+        problem = _Problem(inputs.take(rows), y[rows], None, config)
         mode = problem.solve(fitted)
     # An answer that the others contradict gets more noise. A model that has seen few of a class cannot judge that.
     counts = np.bincount(y)[y[rows]] if held_out.shape[1] > 2 else np.bincount(y, minlength=2).min()
@@ -43,8 +43,8 @@ def fit_posterior(prior: Prior, inputs: Inputs, y: np.ndarray, config: Configura
 class _Problem:
     """Answered rows, with each kernel among them if the amplitudes are still to be fitted."""
 
-    def __init__(self, inputs: Inputs, y: np.ndarray, grams: np.ndarray | None) -> None:
-        self.inputs, self.y, self.grams = inputs, y, grams
+    def __init__(self, inputs: Inputs, y: np.ndarray, grams: np.ndarray | None, config: Configuration) -> None:
+        self.inputs, self.y, self.grams, self.config = inputs, y, grams, config
         self._basis = np.ascontiguousarray(inputs.basis).reshape(len(inputs.basis), -1)
         self._last: tuple[Prior, np.ndarray] | None = None
 
@@ -77,37 +77,51 @@ class _Problem:
 
     def log_evidence(self, prior: Prior) -> float:
         mode = self.solve(prior, tolerance=0.02)
-        _, G, precision = self.linearised(prior, mode)
+        U, G, precision = self.linearised(prior, mode)
         fit = log_softmax(mode.logits)[np.arange(len(self.y)), self.y].sum()
         norm = np.vdot(mode.coefficients, mode.logits - self.inputs.basis[0])
-        return float(fit - norm / 2 - np.log(np.diag(noisy_factor(G, precision)) * np.sqrt(precision)).sum())
+        spreads = np.diag(noisy_factor(G, precision)) ** 2
+        among_rivals = self._among_rivals(mode, U, spreads - 1 / precision)
+        return float(fit - (norm + np.log(spreads * precision).sum() + np.log1p(among_rivals).sum()) / 2)
 
-    def likeliest(self, prior: Prior, config: Configuration) -> Prior:
+    def _among_rivals(self, mode: Mode, U: np.ndarray, variance: np.ndarray) -> np.ndarray:
+        """Signal over noise in the directions that U leaves out, from the variance along U."""
+        if self.config.version == 1:
+            return np.zeros(1)
+        variance = RIVALS_VARIANCE * variance.clip(0) / np.einsum("ij,ij->i", U, U)
+        return rival_curvature(mode.logits, self.y, U) * variance[:, None]
+
+    def likeliest(self, prior: Prior) -> Prior:
         """A shift may show in the answers alone. So a small amplitude competes with larger ones, at a handicap."""
-        steps = int(np.log(config.most_amplitude / prior.amplitudes.sum()) / np.log(AMPLITUDE_STEP) + 1e-6)
-        priors = [replace(prior, amplitudes=prior.amplitudes * AMPLITUDE_STEP**step) for step in range(steps + 1)]
+        config = self.config
+        steps = int(np.log(config.most_amplitude / prior.total) / np.log(AMPLITUDE_STEP) + 1e-6)
+        priors = [prior.scaled(AMPLITUDE_STEP**step) for step in range(steps + 1)]
         if steps < 1:
             return prior
         scores = np.array(list(map(self.log_evidence, priors))) - config.handicap * np.sqrt(np.arange(steps + 1))
         return priors[int(scores.argmax())]
 
-    def maximise_evidence(self, expected: Prior, config: Configuration) -> tuple[Prior, Mode, np.ndarray]:
+    def maximise_evidence(self, expected: Prior) -> tuple[Prior, Mode, np.ndarray]:
         """MacKay's (1992) updates of the amplitudes, under an inverse gamma prior. Also return leave-one-out logits."""
         assert self.grams is not None
-        grams, prior, a = self.grams.reshape(len(self.grams), -1), expected, None
+        grams, prior, a, config = self.grams.reshape(len(self.grams), -1), expected, None, self.config
         # Laplace's method underrates a large amplitude (Kuss and Rasmussen, 2005), which this makes up for.
-        inflation = 1 + np.sqrt(expected.amplitudes.sum()) * config.inflation
+        inflation = 1 + np.sqrt(expected.total) * config.inflation
         for step in range(config.evidence_steps, -1, -1):
             mode = self.solve(prior, a, tolerance=0.05 if step else 0.01)
             (U, G, precision), a = self.linearised(prior, mode), mode.coefficients
             inverse = noisy_inverse(G, precision)
+            variance = 1 / np.diag(inverse) - 1 / precision
             if step:
                 now, strength = prior.amplitudes, config.prior_strength
                 freedom = now * (grams @ (inverse.astype(np.float32) * (U @ U.T)).ravel())
+                among_rivals = self._among_rivals(mode, U, variance)
+                observed = (1 - np.diag(inverse) / precision).sum()
+                freedom *= 1 + (among_rivals / (1 + among_rivals)).sum() / max(observed, 1e-9)
                 norms = inflation * now**2 * (grams @ (a @ a.T).ravel())
                 ratio = (norms + strength * expected.amplitudes) / (freedom + strength) / now
+                ratio[prior.local] = 1
                 prior = replace(prior, amplitudes=now * ratio.clip(0.3, 3) ** 1.5)  # over-relaxed, to need few steps
-        variance = 1 / np.diag(inverse) - 1 / precision
         own = (np.einsum("ij,ij->i", mode.coefficients, U) * variance / np.einsum("ij,ij->i", U, U) ** 2).astype(
             np.float32
         )

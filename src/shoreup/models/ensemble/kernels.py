@@ -12,25 +12,31 @@ from shoreup.numerics.rows import is_bulk
 
 @dataclass(frozen=True)
 class Kernel:
-    """A covariance function of the features from `start` to `stop`, or of the leaves. It is about 1 on the diagonal."""
+    """A covariance function that is about 1 on the diagonal, of the features from `start` to `stop`.
+
+    Or it is of every `step`th column of the leaves from `start` on, which hold numbers below `stop`.
+    """
 
     name: str
     form: Literal["exponential", "matern", "linear", "leaves", "constant"]
     start: int = 0
     stop: int = 0
     sharpness: float = 1.0
+    step: int = 1
+    local: bool = False  # if so, it joins too few rows for the answers to tell its amplitude
 
     def __call__(self, first: Representation, second: Representation) -> np.ndarray:
         if self.form == "constant":
             return np.ones((len(first), len(second)), np.float32)
         if self.form == "leaves":  # the share of trees in which two rows meet
-            if not is_bulk(first.leaves):
-                return (first.leaves[:, None] == second.leaves).mean(axis=2, dtype=np.float32)
+            sides = self._leaves(first), self._leaves(second)
+            if not is_bulk(sides[0]):
+                return (sides[0][:, None] == sides[1]).mean(axis=2, dtype=np.float32)
             shared = np.zeros((len(first), len(second)), np.uint8)
             # Casting wraps around, and one tree's cells are too few to collide.
-            for a, b in zip(*(rows.leaves.T.astype(np.int16, order="C") for rows in (first, second)), strict=True):
+            for a, b in zip(*(side.T.astype(np.int16, order="C") for side in sides), strict=True):
                 shared += (a[:, None] == b).view(np.uint8)
-            return shared / np.float32(first.leaves.shape[1])
+            return shared / np.float32(sides[0].shape[1])
         A, B = first.features[:, self.start : self.stop], second.features[:, self.start : self.stop]
         K = A @ B.T
         if self.form == "exponential":  # of unit rows: 0 for unrelated ones, so that an answer acts locally
@@ -53,7 +59,7 @@ class Kernel:
         if self.form == "constant":
             return values.sum(axis=0)
         if self._by_leaf(second, values):
-            return indicator(second.leaves, self.stop).T @ values
+            return indicator(self._leaves(second), self.stop).T @ values
         return second.features[:, self.start : self.stop].T @ values if self.form == "linear" else values
 
     def times(self, first: Representation, second: Representation, condensed: np.ndarray) -> np.ndarray:
@@ -61,8 +67,12 @@ class Kernel:
         if self.form == "constant":
             return condensed
         if self._by_leaf(second, condensed):
-            return sum_rows(condensed, first.leaves) / np.float32(first.leaves.shape[1])
+            leaves = self._leaves(first)
+            return sum_rows(condensed, leaves) / np.float32(leaves.shape[1])
         return (first.features[:, self.start : self.stop] if self.form == "linear" else self(first, second)) @ condensed
+
+    def _leaves(self, rows: Representation) -> np.ndarray:
+        return rows.leaves[:, self.start :: self.step]
 
     def _by_leaf(self, second: Representation, values: np.ndarray) -> bool:
         return self.form == "leaves" and values.shape[1] < len(second)

@@ -42,9 +42,9 @@ def fit_pooling(
         names, calm = [*names, "self-training"], np.append(calm, 0)
         robust = _unit_spread(L, np.append(robust, min(config.distillation_weight * len(views), 1) / _spreads(L)[-1]))
     if distrust:
-        robust *= _inverse_temperature(
-            weighted_sum(L, robust), encodings[0].logits, unit(features), config.error_factors[len(views) > 1]
-        )
+        error_factor = config.error_factors[len(views) > 1]
+        guess = _inverse_temperature(weighted_sum(L, robust), encodings[0].logits, unit(features), error_factor)
+        robust *= min(guess, validation.spread)
     weights = (1 - distrust) * calm + distrust * robust
     scales = _spreads(weighted_sum(L, weights)[:, None]) / _spreads(L)
     bias = np.zeros(n_classes) + (1 - distrust**2) * validation.bias
@@ -64,13 +64,17 @@ def _unit_spread(L: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def _robust_weights(
     views: tuple[ViewModel, ...], keys: list[Key], L: np.ndarray, validation: Validation, config: Configuration
 ) -> np.ndarray:
-    """Under a shift the source cannot rank the experts, so each kind has its usual weight, at equal spreads."""
+    """Under a shift the source hardly ranks the experts, so each kind has its usual weight, at equal spreads.
+
+    But a linear model that cannot fit a table's source will not fit its target.
+    """
     spreads, (main, first) = _spreads(L), keys[0]
     correlation = np.einsum("nec,nc->e", L, L[:, 0]).clip(0) / (L.shape[0] * L.shape[2] * spreads * spreads[0])
     in_table = dict(zip(("linear", "forest", "boosting"), config.table_weights, strict=True))
     names = 1.0 if first == "names" else config.names_weight * validation.names_skill
     elsewhere = {"linear": config.linear_weight, "names": names}
     usual = np.array([(elsewhere if views[view].table is None else in_table).get(kind, 1.0) for view, kind in keys])
+    usual *= np.array([validation.skills.get(key, 1) for key in keys]) ** config.skill_power
     return usual * np.where([view == main for view, _ in keys], 1, correlation**config.correlation_power) / spreads
 
 

@@ -17,6 +17,7 @@ from shoreup.numerics.forests import Trees, round_down
 TREES = 100
 MOST_LEAVES = 4096
 CELL_SHARE = 0.01  # of the source: a smaller node of a tree is not told apart by the kernel
+SMOOTHING = 0.04
 MOST_ROUNDS = 300
 _STOPPING = {"early_stopping_round": 10, "early_stopping_min_delta": 5e-4}
 MOST_TERMS = 1 << 14
@@ -73,7 +74,8 @@ def fit_forest(X: np.ndarray, y: np.ndarray, seed: int, trees: int = TREES) -> F
     numbers = np.unique(
         np.concatenate([c + root for c, root in zip(cells, joined.roots, strict=True)]), return_inverse=True
     )
-    return Forest(joined, numbers[1].astype(np.int32), importances / trees)
+    levels = np.column_stack([numbers[1], np.arange(len(numbers[1]))]).astype(np.int32)
+    return Forest(joined, levels, importances / trees, SMOOTHING)
 
 
 def fit_boosting(X: np.ndarray, y: np.ndarray, stop: int | tuple[np.ndarray, np.ndarray], seed: int) -> Boosting:

@@ -31,7 +31,7 @@ def fit_correction(lesson: TrainingSet, prior: Prior, config: Configuration, n_k
         at, y = np.searchsorted(lesson.answers.rows, said.row[said.full]), np.cumsum(in_overall)[columns[said.full]] - 1
         # A handful of answers would move every class by chance, unless they are surprising enough to raise this again.
         share = min(len(y) / config.few_answers, 1) ** 2
-        cautious = replace(prior, amplitudes=share * prior.amplitudes, weight_variances=share * prior.weight_variances)
+        cautious = replace(prior.scaled(share), weight_variances=share * prior.weight_variances)
         rows, labels = _with_counterexamples(answered[at], y, lesson.sample, n_known)
         overall, logits = fit_posterior(cautious, model.process(rows)[1], labels, config)
         model = replace(model, overall=overall)

@@ -15,6 +15,7 @@ KERNEL_COLUMNS = 256
 TRIAL_ROWS = 1000
 BOOSTED_CLASSES = 30
 BOOSTED_VALUES = 1 << 27  # rows times columns times classes
+SMALL_SOURCE = 2000  # a larger one is judged by smaller forests
 PLAIN_ROWS = 50_000
 SPARSE_CLASSES = 500
 
@@ -112,7 +113,9 @@ class ViewFit:
         if kind == "linear":
             return fit_linear(X[rows], y[rows], 1 if self._is_table else 10)
         if kind == "forest":
-            return fit_forest(X[rows], y[rows], self._seed, TREES // max(2, len(self._folds)) if fold.stop else TREES)
+            return fit_forest(
+                X[rows], y[rows], self._seed, TREES // 2 if fold.stop and len(y) > SMALL_SOURCE else TREES
+            )
         if fold.stop:
             return fit_boosting(X[rows], y[rows], (X[fold], y[fold]), self._seed)
         counts = [len(trial.trees.roots) for fit in self._trials if isinstance(trial := fit[kind], Boosting)]
