@@ -1,6 +1,8 @@
 """A loaded model takes one item or many, from any thread."""
 
 import random
+import subprocess
+import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime
@@ -13,6 +15,13 @@ import pytest
 from networks import text_network, texts
 from PIL import Image
 from projects import blobs, write_images
+from sklearn.base import is_classifier
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import estimator_html_repr
 
 import shoreup
 from shoreup import Learner, ShoreupError
@@ -20,6 +29,8 @@ from shoreup.dataset.inputs import Input
 from shoreup.encoders.records import encode_records
 from shoreup.readers import Columns
 
+HEAVY = ["torch", "sklearn", "lightgbm", "duckdb", "matplotlib", "openpyxl", "flask", "rich", "click", "jinja2"]
+HEAVY += ["joblib", "filelock", "waitress", "werkzeug", "onnx", "onnxruntime", "spox"]
 USUAL = {
     "size": [1.5, 2, -3.25, 1600, 1.625, None],
     "flag": [0, 1],
@@ -114,3 +125,26 @@ def test_threads_share_a_text_model_from_its_first_call(tmp_path, monkeypatch):
     np.testing.assert_allclose(found, np.tile(learner.model.predict_proba(target), (3, 1)), atol=1e-4)
     monkeypatch.chdir(write_images(tmp_path / "images", 1, 0) / "cat")
     assert len(model.predict("0_0.png")) == 1  # a text, though a file has that name
+
+
+def test_scikit_learns_tools_take_a_model():
+    (X, y), new = blobs(90, 1), blobs(60, 2)
+    model = Learner(X, y, new[0]).model
+    assert is_classifier(model) and (cross_val_score(model, *new, scoring="roc_auc_ovr", cv=2) > 0.9).all()
+    assert CalibratedClassifierCV(FrozenEstimator(model)).fit(*new).score(X, y) > 0.9
+    search = GridSearchCV(make_pipeline(StandardScaler(), model), {"standardscaler__with_std": [True, False]}, cv=2)
+    assert search.fit(*new).score(X, y) > 0.9 and "shoreup classifier" in estimator_html_repr(search)
+    other = Learner(X, np.char.upper(y), new[0]).model
+    assert model.set_params(**other.get_params()).classes_.tolist() == ["CAT", "DOG", "OWL"]
+
+
+def test_serving_a_table_needs_only_the_packages_that_the_guide_names(table_model, tmp_path):
+    shoreup.save(table_model, tmp_path / "model")
+    script = f"""
+import sys
+sys.modules.update(dict.fromkeys({HEAVY}))
+import shoreup
+print(*shoreup.load(sys.argv[1]).predict({{"size": "1,5", "flag": 1, "share": "5%", "day": "2024-01-31", "job": ""}}))
+"""
+    done = subprocess.run([sys.executable, "-c", script, tmp_path / "model"], capture_output=True, text=True)
+    assert done.stdout.strip() == "1", done.stderr

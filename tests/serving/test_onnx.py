@@ -215,6 +215,13 @@ def test_an_encoder_with_no_graph_is_refused_and_nothing_is_written(tmp_path):
     assert not (tmp_path / "model").exists()
 
 
+def test_weights_that_no_file_could_hold_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("shoreup.serving.onnx.networks.MAX_ONNX_BYTES", 1000)
+    source, y = texts(12, 1)
+    with pytest.raises(ShoreupError, match="fit in an ONNX file"):
+        exported(Learner(source, y, source, encoder=text_network(tmp_path / "n")).model, tmp_path)
+
+
 def test_a_model_of_format_1_can_be_exported(manual, tmp_path, monkeypatch):
     shutil.unpack_archive(ROOT / "tests/fixtures/format-1.zip", tmp_path)
     monkeypatch.chdir(tmp_path)

@@ -31,17 +31,13 @@ def _counts() -> list[int]:
 
 
 def _set_counts(counts: list[int]) -> None:
-    """threadpoolctl heeds only the first thread to set OpenBLAS, while that lives. So a short-lived one asks."""
-
-    def ask() -> None:
-        for library, count in zip(_libraries(), counts, strict=True):
-            library.set_num_threads(count)
+    """threadpoolctl heeds only the first thread to set OpenBLAS, until that one lets go."""
+    from threadpoolctl import OpenBLASController
 
     if _counts() != counts:
-        (messenger := threading.Thread(target=ask)).start()
-        messenger.join()
-    if _counts() != counts:  # this thread may be the one that is heeded
-        ask()
+        for library, count in zip(_libraries(), counts, strict=True):
+            library.set_num_threads(count)
+        OpenBLASController.clear_controlling_thread()
 
 
 @contextmanager

@@ -3,13 +3,13 @@
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import cached_property
 from numbers import Real
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from PIL.Image import Image
-from sklearn.base import BaseEstimator, ClassifierMixin
 
 from shoreup.dataset.inputs import Input
 from shoreup.dataset.views import Encoders
@@ -26,8 +26,11 @@ from shoreup.serving.export import Export, Predicted
 Summary = dict[str, Any] | Callable[[], dict[str, Any] | None] | None
 
 
-class Model(ClassifierMixin, BaseEstimator):
-    """One classifier over all classes. It is already trained: `fit` changes nothing, so that it can end a pipeline."""
+class Model:
+    """One classifier over all classes. It is already trained: `fit` changes nothing, so that it can end a pipeline.
+
+    It follows scikit-learn's protocol without its base classes, whose import would triple the time to start serving.
+    """
 
     def __init__(
         self,
@@ -76,7 +79,14 @@ class Model(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         return self
 
-    @property
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("predictor", "encoders", "base", "cache", "summary")}
+
+    def set_params(self, **params: Any) -> Self:
+        self.__dict__ = vars(type(self)(**self.get_params() | params))
+        return self
+
+    @cached_property
     def _export(self) -> Export:
         return Export(self.predictor, self.encoders)
 
@@ -143,11 +153,16 @@ class Model(ClassifierMixin, BaseEstimator):
         as_given = Encoders({view: GivenEmbeddings(widths.get(view, 0)) for view in self.encoders.by_view})
         return Export(self.predictor, as_given), given
 
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, Tags, TargetTags
+
+        return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())
+
     def __sklearn_is_fitted__(self) -> bool:
         return True
 
     def __sklearn_clone__(self) -> Self:
-        return type(self)(self.predictor, self.encoders, self.base, self.cache, self.summary)
+        return type(self)(**self.get_params())
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle must not take the target along."""
@@ -156,7 +171,7 @@ class Model(ClassifierMixin, BaseEstimator):
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self.__sklearn_clone__()
 
-    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+    def __repr__(self) -> str:
         return f"<shoreup classifier: {len(self.predictor.classes)} classes, of {self.encoders.main.takes}>"
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -24,11 +24,9 @@ from shoreup.numerics.rows import finite
 from shoreup.readers import Columns
 from shoreup.readers.memory import as_array, is_raw
 from shoreup.serving.export import sorted_columns
+from shoreup.serving.model import Model
 from shoreup.strategies import JointStrategy, Strategy, find_strategy
 from shoreup.training.notebook import Diagnoses, Show, ShownBatch, show_rows
-
-if TYPE_CHECKING:
-    from shoreup.serving.model import Model
 
 
 class Learner(loop.Learner):
@@ -129,10 +127,8 @@ class Learner(loop.Learner):
         return super().proba(indices)[:, sorted_columns(self.predictor.classes)]
 
     @property
-    def model(self) -> "Model":
+    def model(self) -> Model:
         """One classifier over all classes. Later answers do not change a model that you already hold."""
-        from shoreup.serving.model import Model  # scikit-learn is slow to import
-
         summary = partial(_summary, self.predictor, self._encoders, self._target.data, self.foundation.start)
         return Model(self.predictor, self._encoders, self._base, self._cache, summary)
 

@@ -8,9 +8,8 @@ from onnx import ModelProto, compose, helper
 from shoreup.encoders.image import ImageEncoder
 from shoreup.encoders.text import TextEncoder
 from shoreup.errors import ShoreupError
+from shoreup.limits import MAX_ONNX_BYTES
 from shoreup.serving.onnx.traced import Traced
-
-MOST_BYTES = 1_900_000_000  # of weights; one ONNX file holds 2 GiB
 
 
 class Networks:
@@ -23,10 +22,10 @@ class Networks:
 
     def add(self, encoder: TextEncoder | ImageEncoder) -> Traced:
         self._graphs.append(graph := encoder.graph())
-        if sum(a.nbytes for one in self._graphs for a in (one.weights | one.tables).values()) > MOST_BYTES:
+        if sum(a.nbytes for one in self._graphs for a in (one.weights | one.tables).values()) > MAX_ONNX_BYTES:
             raise ShoreupError(
-                f"With the encoder {encoder.name}, the model is too large for one ONNX file. Serve it with "
-                "shoreup.load, or choose a smaller encoder."
+                f"With the encoder {encoder.name}, the weights pass the {MAX_ONNX_BYTES / 1e9} GB that fit in an ONNX "
+                "file. Serve the model with shoreup.load, or choose a smaller encoder."
             )
         suffix = _suffix(len(self._graphs))
         if isinstance(encoder, TextEncoder):
