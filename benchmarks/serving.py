@@ -21,7 +21,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -82,8 +82,8 @@ def medians(*works: tuple[Callable[[Any], object], Sequence[Any]]) -> list[float
 def table_rows(data: Path, folder: Path) -> Iterator[Row]:
     (source, y), (target, truth) = read(data)
     model = taught(source, y, target, truth, folder)
-    one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False), make_column_selector(dtype_exclude="number")
-    columns = make_column_transformer(one_hot, remainder="passthrough")
+    one_hot, words = OneHotEncoder(handle_unknown="ignore", sparse_output=False), source.select_dtypes(exclude="number")
+    columns = make_column_transformer((one_hot, list(words)), remainder="passthrough") if list(words) else None
     peer = make_pipeline(columns, HistGradientBoostingClassifier(random_state=0)).fit(source, y)
     dicts, frames = target[:ITEMS].to_dict("records"), [target[row : row + 1] for row in range(ITEMS)]
     as_dict, as_frame, theirs = medians((model.predict, dicts), (model.predict, frames), (peer.predict, frames))

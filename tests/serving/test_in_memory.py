@@ -65,6 +65,11 @@ def table_model():
     return Learner(rows[:100], [row["flag"] for row in rows[:100]], rows[100:]).model
 
 
+@pytest.fixture(scope="module")
+def vector_model():
+    return Learner(*blobs(30, 1), blobs(30, 2)[0]).model
+
+
 @pytest.mark.parametrize("form", [list, pd.DataFrame, pl.DataFrame])
 def test_the_short_cut_gives_the_features_of_the_usual_route_or_stands_aside(form, table_model):
     rng, encoder, taken = random.Random(1), table_model.encoders.main, 0
@@ -93,6 +98,13 @@ def test_one_row_is_a_dict(table_model):
         table_model.predict(USUAL)
     with pytest.raises(ShoreupError, match="predict_files"):
         table_model.predict("rows.csv")
+
+
+@pytest.mark.parametrize("sent", [None, 5, "", [], {}, [[]], [1, [2]], {"a": [1, [2]]}, {"a": 10**400}, [{}], ["a", 1]])
+def test_whatever_else_a_service_is_sent_is_refused_with_a_message(sent, table_model, vector_model):
+    for model in table_model, vector_model:
+        with pytest.raises(ShoreupError):
+            model.predict(sent)
 
 
 def test_one_vector_comes_with_one_row_of_the_users_probabilities():

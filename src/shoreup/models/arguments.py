@@ -16,7 +16,7 @@ def as_matrix(X: Any, name: str) -> np.ndarray:
         matrix = np.asarray(X)
         if matrix.dtype.kind not in "biuf":
             matrix = matrix.astype(np.float32)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise ShoreupError(f"{name} must hold numbers alone ({error}). Encode texts and categories first.") from error
     if matrix.ndim != 2 or not 0 < matrix.shape[1] <= MAX_FEATURES:
         raise ShoreupError(

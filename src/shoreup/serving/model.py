@@ -109,14 +109,14 @@ class Model:
         """One item becomes a list of one."""
         takes = self.encoders.main.takes
         if isinstance(X, str) and takes in ("table", "embeddings"):
-            raise ShoreupError(f"X is one string, and this model takes {takes}. Give a file to predict_files.")
-        if takes == "table" and isinstance(X, Mapping):
-            if any(np.ndim(value) for value in X.values()):
-                raise ShoreupError(
-                    "A dict is one row, with one value for each column. Give several as a list of dicts."
-                )
-            return [X]
-        if takes == "embeddings" and isinstance(X, Mapping):
+            raise ShoreupError(
+                "X is one string, and this model takes no texts or images. Give a file to predict_files."
+            )
+        if isinstance(X, Mapping):
+            if takes != "embeddings" and any(isinstance(value, str | Real | None) for value in X.values()):
+                return [X]
+            if takes == "table":
+                raise ShoreupError("A dict is one row, with a value for each column. Give several as a list of dicts.")
             return {name: _as_rows(vectors) for name, vectors in X.items()}
         if isinstance(X, str | Image):
             return [Path(X) if takes == "images" and isinstance(X, str) else X]
@@ -166,7 +166,7 @@ class Model:
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle must not take the target along."""
-        return super().__getstate__() | {"summary": _made(self.summary)}
+        return self.get_params() | {"summary": _made(self.summary)}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self.__sklearn_clone__()
@@ -181,8 +181,9 @@ def _made(summary: Summary) -> dict[str, Any] | None:
 
 def _as_rows(values: Any) -> Any:
     """A vector is a matrix of one row."""
-    is_list = isinstance(values, list | tuple) and values and isinstance(values[0], Real)
-    return np.asarray(values)[None] if is_list or (isinstance(values, np.ndarray) and values.ndim == 1) else values
+    if isinstance(values, list | tuple) and values and isinstance(values[0], Real):
+        return [values]
+    return values[None] if isinstance(values, np.ndarray) and values.ndim == 1 else values
 
 
 def _warn(notes: Iterable[str], stacklevel: int) -> None:
