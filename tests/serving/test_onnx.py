@@ -108,7 +108,8 @@ def test_every_kind_of_answer_reaches_the_graph(width, start, model, tmp_path):
     assert model != "default" or (learner.model.classes_[proba.argmax(axis=1)] != label).any()
 
 
-def test_feature_sets_may_be_several_sparse_and_of_many_classes(tmp_path):
+def test_feature_sets_may_be_several_sparse_and_of_many_classes(tmp_path, monkeypatch):
+    monkeypatch.setattr("shoreup.models.ensemble.fitting.REWEIGHTED_CLASSES", 10)
     (source, y), (X, truth) = blobs(150, 1, classes=range(12)), blobs(100, 2, classes=range(12))
     sets = [{"plain": Z, "counts": csr_array(np.floor(widened(Z, 300).clip(0) / 4))} for Z in (source, X)]
     learner = Learner(sets[0], y, sets[1])
@@ -201,8 +202,9 @@ def test_images_go_in_as_resized_squares(encoder, manual, tmp_path):
         [path.parent.name for path in paths],
         encoder if encoder == "pixels" else dual_network(tmp_path / "n", encoder),
     )
-    learner = Learner(paths[::2], y[::2], paths[1::2], encoder=name)
-    learner.teach([0, 12, 25], y[1::2][0:1] + y[1::2][12:13] + y[1::2][25:26])
+    source = (paths[::2], y[::2]) if encoder == "pixels" else (None, None)  # SigLIP starts from the names alone
+    learner = Learner(*source, paths[1::2], encoder=name, classes=sorted(set(y)))
+    learner.teach(np.arange(0, 30, 2), y[1::4])
     session = exported(learner.model, tmp_path)
     assert_agree(session, manual["image_inputs"](session, paths), learner.model, paths, atol=2e-3)
 

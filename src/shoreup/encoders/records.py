@@ -25,24 +25,23 @@ class _Unusual(Exception):
 def encode_records(layout: Layout, data: Any) -> np.ndarray | None:
     """What `TableEncoder` makes of a list of dicts or a data frame. None wherever that might refuse, warn or differ."""
     try:
-        rows, names = _rows(data), [column.name for column in layout.scaled]
-        numbers = [
-            _numbers(column, [row[name] for row in rows]) for column, name in zip(layout.scaled, names, strict=True)
-        ]
-        texts = [as_texts([row[column.name] for row in rows]) for column in layout.categorical]
-        values = np.array(numbers, float).reshape(-1, len(rows)).T
-        gaps = np.isnan(values)
-        if np.isinf(values).any() or any(
-            not any(cells[row] for cells in texts) for row in gaps.all(axis=1).nonzero()[0]
-        ):
-            return None
-        pairs = list(zip(layout.categorical, texts, strict=True))
-        if len(rows) > 1 and (gaps.all(axis=0).any() or any(column.review(_cells(cells)) for column, cells in pairs)):
-            return None
+        return _encode(layout, _rows(data))
     except (_Unusual, KeyError, OverflowError, ShoreupError):
         return None
-    codes = np.array([column.codes(cells) for column, cells in pairs], np.int32).reshape(-1, len(rows)).T
-    return features if np.isfinite(features := layout.features(values, codes)).all() else None
+
+
+def _encode(layout: Layout, rows: list[dict[str, Any]]) -> np.ndarray:
+    values = [_numbers(column, [row[column.name] for row in rows]) for column in layout.scaled]
+    numbers = np.array(values, float).reshape(-1, len(rows)).T
+    texts = [(column, as_texts([row[column.name] for row in rows])) for column in layout.categorical]
+    codes = np.array([column.codes(cells) for column, cells in texts], np.int32).reshape(-1, len(rows)).T
+    features, gaps = layout.features(numbers, codes), np.isnan(numbers)
+    has_empty_row = any(not any(cells[row] for _, cells in texts) for row in np.flatnonzero(gaps.all(axis=1)))
+    if has_empty_row or not np.isfinite(features).all():
+        raise _Unusual
+    if len(rows) > 1 and (gaps.all(axis=0).any() or any(column.review(_cells(cells)) for column, cells in texts)):
+        raise _Unusual
+    return features
 
 
 def _rows(data: Any) -> list[dict[str, Any]]:

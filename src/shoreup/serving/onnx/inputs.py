@@ -8,6 +8,7 @@ import spox.opset.ai.onnx.v20 as op
 
 from shoreup.encoders import Encoder
 from shoreup.encoders.characters import SPACE, Characters
+from shoreup.encoders.columns.category import CategoryColumn
 from shoreup.encoders.gradients import Gradients
 from shoreup.encoders.pixels import Pixels
 from shoreup.encoders.table import TableEncoder
@@ -35,7 +36,7 @@ class Inputs:
     @encode.register
     def _table(self, encoder: TableEncoder) -> Any:
         layout = encoder.layout
-        cells = {c.name: self.add(c.name, str if c in layout.categorical else np.float64) for c in layout.columns}
+        cells = {c.name: self.add(c.name, str if isinstance(c, CategoryColumn) else float) for c in layout.columns}
         numbers = [cells[column.name] for column in layout.scaled]
         codes = [categories.codes(column, cells[column.name]) for column in layout.categorical]
         blank = [categories.matches(cells[column.name], "") for column in layout.categorical]
