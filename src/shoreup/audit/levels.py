@@ -1,7 +1,7 @@
 """How an audit shares out its significance level of 5%, by Bonferroni's inequality.
 
 "Improved" in the main question has the 2.5% of a two-sided test that stands alone. If it is called, either the audit
-has erred already or that share cannot be spent, so it passes on to the single classes (Bretz et al., 2009).
+has erred already or that share cannot be spent, so it passes on to the single classes.
 """
 
 from dataclasses import dataclass
