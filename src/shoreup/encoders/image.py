@@ -18,7 +18,6 @@ class ImageEncoder(Pretrained):
     """EfficientNet's processor scales pixels twice. A model that was stored without `scales_twice` learned from one.
 
     If `split` is not 0, the network's output takes that many columns, and the mean of its middle layer follows.
-    If `side` is not 0, the graph takes images of that size in place of the network's own.
     """
 
     type = "image-network"
@@ -26,7 +25,6 @@ class ImageEncoder(Pretrained):
 
     scales_twice: bool = False
     split: int = 0
-    side: int = 0
 
     @classmethod
     def locate(cls, name: str) -> Self:
@@ -50,7 +48,7 @@ class ImageEncoder(Pretrained):
     def resizing(self) -> Resizing:
         with loading(self.model):
             self.require_graph()
-            resizing = Resizing.read(self, self.side)
+            resizing = Resizing.read(self)
         assert resizing is not None
         return resizing
 

@@ -13,7 +13,6 @@ from shoreup.encoders.pictures import open_picture
 from shoreup.encoders.pretrained import Pretrained, loading
 from shoreup.readers.images import UnreadableImage
 
-_BATCH = 4
 _FILTERS = {"SiglipImageProcessor": 3, "ViTImageProcessor": 2}  # these only resize and scale, by default with this
 
 
@@ -27,8 +26,8 @@ class Resizing:
     offset: np.ndarray
 
     @classmethod
-    def read(cls, encoder: Pretrained, side: int = 0) -> Self | None:
-        """None if the network's processor does more than that. `side` takes the place of the network's own."""
+    def read(cls, encoder: Pretrained) -> Self | None:
+        """None if the network's processor does more than that."""
         settings = encoder.settings("preprocessor_config.json") or {}
         kind, size = settings.get("image_processor_type", "").removesuffix("Fast"), settings.get("size", 224)
         own = siglip.half(encoder.settings("config.json"), "vision")["image_size"]
@@ -39,7 +38,7 @@ class Resizing:
         scale = settings.get("rescale_factor", 1 / 255) if settings.get("do_rescale", True) else 1
         moments = [settings.get(key, 0.5) for key in ("image_mean", "image_std")]
         mean, std = map(np.array, moments if settings.get("do_normalize", True) else (0.0, 1.0))
-        return cls(side or own, settings.get("resample", _FILTERS[kind]), scale / std, -mean / std)
+        return cls(own, settings.get("resample", _FILTERS[kind]), scale / std, -mean / std)
 
     def pixels(self, path: Any) -> np.ndarray:
         return np.asarray(open_picture(path, self.side).resize((self.side, self.side), self.resample))
@@ -55,7 +54,7 @@ def image_graph(encoder: Pretrained, resizing: Resizing, middle: bool) -> Graph:
     graph, config, side = Graph(), encoder.settings("config.json"), resizing.side
     op, pixels = graph.op, graph.input("pixels", np.uint8, ("batch", side, side, 3))
     scaled = op("Add", op("Mul", op("Cast", pixels, to=1), resizing.gain), resizing.offset)
-    parts = siglip.image_half(graph, scaled, side, config, encoder.weights(), encoder.precision == "int8")[: 1 + middle]
+    parts = siglip.image_half(graph, scaled, config, encoder.weights(), encoder.precision == "int8")[: 1 + middle]
     graph.output("vectors", op("Concat", *parts, axis=1), len(parts) * siglip.half(config, "vision")["hidden_size"])
     return graph
 
@@ -69,17 +68,12 @@ class GraphImages:
     def embed(self, paths: Sequence[str], middle: bool) -> tuple[np.ndarray, dict[int, str]]:
         vectors, reasons = np.zeros((len(paths), self.width * (1 + middle)), np.float32), dict[int, str]()
 
-        def run(rows: range) -> None:
-            pixels = {}
-            for row in rows:
-                try:
-                    pixels[row] = self.resizing.pixels(paths[row])
-                except UnreadableImage as error:
-                    reasons[row] = error.reason
-            if pixels:
-                vectors[list(pixels)] = self.session.run({"pixels": np.stack([*pixels.values()])})[
-                    :, : vectors.shape[1]
-                ]
+        def run(row: int) -> None:  # an image has so many tokens that a batch would be no faster
+            try:
+                pixels = self.resizing.pixels(paths[row])
+                vectors[row] = self.session.run({"pixels": pixels[None]})[0, : vectors.shape[1]]
+            except UnreadableImage as error:
+                reasons[row] = error.reason
 
-        side_by_side(run, [range(len(paths))[start : start + _BATCH] for start in range(0, len(paths), _BATCH)])
+        side_by_side(run, range(len(paths)))
         return vectors, reasons

@@ -36,17 +36,15 @@ def is_siglip(config: dict[str, Any]) -> bool:
     )
 
 
-def image_half(
-    graph: Graph, pixels: str, side: int, config: dict[str, Any], weights: Weights, quantized: bool
-) -> tuple[str, str]:
+def image_half(graph: Graph, pixels: str, config: dict[str, Any], weights: Weights, quantized: bool) -> tuple[str, str]:
     """The embeddings, and the means of the middle layer, of normalised pixels with the shape (items, side, side, 3)."""
     settings, weights = half(config, "vision"), weights / "vision_model"
     op, layers, patch = graph.op, _layers(graph, settings, quantized), settings["patch_size"]
-    grid, kernel = side // patch, weights["embeddings.patch_embedding.weight"]
+    grid, kernel = settings["image_size"] // patch, weights["embeddings.patch_embedding.weight"]
     whole = op("Slice", pixels, [0, 0], [grid * patch] * 2, [1, 2])
     patches = op("Transpose", op("Reshape", whole, [-1, grid, patch, grid, patch * 3]), perm=[0, 1, 3, 2, 4])
     patches = op("Reshape", patches, [-1, grid * grid, patch * patch * 3])
-    positions = _resampled(weights["embeddings.position_embedding.weight"], grid)
+    positions = weights["embeddings.position_embedding.weight"]
     kernel = kernel.transpose(0, 2, 3, 1).reshape(len(kernel), -1)
     rows = linear(graph, patches, kernel, positions + weights["embeddings.patch_embedding.bias"])
     length = op("Identity", [grid * grid])
@@ -98,14 +96,3 @@ def _attention_pooling(layers: Layers, tokens: str, head: Weights) -> str:
     pooled = layers.linear(op("Add", values, value_bias.ravel()), head / "attention.out_proj")
     change = layers.feed_forward(layers.norm(pooled, head / "layernorm"), head / "mlp.fc1", head / "mlp.fc2")
     return op("Reshape", op("Add", pooled, change), [-1, width])
-
-
-def _resampled(positions: np.ndarray, grid: int) -> np.ndarray:
-    """The position embeddings of a coarser grid."""
-    from PIL import Image
-
-    own = round(len(positions) ** 0.5)
-    mixing = np.asarray(Image.fromarray(np.eye(own, dtype=np.float32)).resize((own, grid), Image.Resampling.BICUBIC))
-    return np.einsum("ai,bj,ijw->abw", mixing, mixing, positions.reshape(own, own, -1), optimize=True).reshape(
-        grid * grid, -1
-    )
