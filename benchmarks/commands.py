@@ -1,8 +1,10 @@
 """Whole commands on a large project, beside Python importing NumPy and scikit-learn.
 
     python benchmarks/commands.py DATA WORK [--rows 1000000]
+    python benchmarks/commands.py DATA WORK --answers 300 30000 [--classes 20]
 
 DATA holds embeddings/. The pool is the Moroccan Arabic embeddings with added noise, as a float16 .npy file in WORK.
+With --answers, each command runs on projects that differ only in their number of true classes, and has run before.
 Times are medians of interleaved runs. Memory is the peak of the process's own, without the pages of mapped files.
 """
 
@@ -18,7 +20,9 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from pools import embeddings, make_pool
+from pools import banking, embeddings, make_pool, noisy
+
+from shoreup import Project
 
 ROUNDS, BATCH_SIZE = 5, 100
 BESIDE = "import numpy, sklearn"
@@ -83,12 +87,49 @@ def time_commands(data: Path, work: Path, rows: int, rounds: int = ROUNDS) -> di
     return {name: np.append(np.median(times, axis=0)[:2], np.max(times, axis=0)[2]) for name, times in runs.items()}
 
 
+def time_with_answers(data: Path, work: Path, counts: list[int], n_classes: int, rounds: int = 3) -> None:
+    """Classes past the 77 are shifted copies of those."""
+    rng, (X, y, T, truth) = np.random.default_rng(0), banking(data)
+    names, shifts = np.unique(y), X.std(axis=0) * rng.standard_normal((-(-n_classes // 77), X.shape[1]), np.float32)
+
+    def draw(X: np.ndarray, y: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
+        members, classes = [np.flatnonzero(y == name) for name in names], rng.permutation(n) % n_classes
+        rows = np.array([rng.choice(members[c % 77]) for c in classes])
+        return noisy(X, rows) + shifts[classes // 77], np.char.add("class ", classes.astype(str))
+
+    (X, y), (T, truth) = draw(X, y, 50 * n_classes), draw(T, truth, 2 * max(counts))
+    projects = [work / f"answers-{n_classes}-{count}" for count in counts]
+    if not (first := work / f"answers-{n_classes}").exists():
+        Project.create(first, source=X, labels=y, target=T)
+    for folder, count in zip(projects, counts, strict=True):
+        if not folder.exists():
+            project = Project(shutil.copytree(first, folder))
+            for rows in np.array_split(np.flatnonzero(~project.target.reserved)[:count], 5):
+                project.teach(rows.astype(str), truth[rows])
+    print(f"{'seconds of CPU':16}" + "".join(f"{count:>9,}" for count in counts) + f"{'ratio':>7}{'first run':>11}")
+    outputs = {"query": "batch.csv", "query --new": "batch.csv", "export": "model", "report": "report.html"}
+    for command in ("diagnose", "status", *outputs):
+        words = [
+            [*command.split(), p, *(["--out", p / outputs[command]] if command in outputs else [])] for p in projects
+        ]
+        first_run, *runs = ([measure("-m", "shoreup", *w)[1] for w in words] for _ in range(1 + rounds))
+        times = np.median(runs, axis=0)
+        figures = "".join(f"{time:9.2f}" for time in times)
+        print(f"{command:16}{figures}{times[-1] / times[0]:7.2f}{first_run[-1]:11.2f}", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--answers", type=int, nargs="+")
+    parser.add_argument("--classes", type=int, default=20)
+    parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
+    if options.answers:
+        time_with_answers(options.data, options.work, options.answers, options.classes, options.rounds)
+        return
     times = time_commands(options.data, options.work, options.rows)
     print(f"{'':26} {'seconds':>8} {'ratio':>7} {'CPU':>8} {'ratio':>7} {'GB':>6}")
     unit = times[BESIDE]

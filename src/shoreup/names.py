@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from decimal import Decimal
+from functools import cached_property
 
 _WORD_GAP = re.compile(r"(?<=\w)[\s_-]+(?=\w)")
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?(e[+-]?\d{1,3})?")
@@ -25,9 +26,13 @@ class Names:
 
     def __init__(self, names: Iterable[str]) -> None:
         self._exact = {str(name) for name in names}
-        self._loose = defaultdict(list)
+
+    @cached_property
+    def _loose(self) -> dict[str | Decimal, list[str]]:
+        loose = defaultdict(list)
         for name in self._exact:
-            self._loose[loose_key(name)].append(name)
+            loose[loose_key(name)].append(name)
+        return loose
 
     def find(self, typed: str) -> str | None:
         for spelling in (typed, typed.strip()):

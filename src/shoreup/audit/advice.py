@@ -9,6 +9,12 @@ from shoreup.training.history import History
 
 def advice(history: History) -> list[Advice]:
     """That the model had learned a class in an earlier period is no reason to stop in this one."""
+    trials = history.recall("trials", lambda: _trials(history))
+    return [advise(name, [Trial(*counts) for counts in batches]) for name, batches in sorted(trials.items())]
+
+
+def _trials(history: History) -> dict[str, list[list[int]]]:
+    """For each class and each batch, the fields of a `Trial`."""
     ledger, start = history.ledger, history.dataset.settings.period_start
     with ledger.database.transaction():
         asked, answers = {question.key: question for question in ledger.asked()}, current(ledger.standing())
@@ -20,7 +26,7 @@ def advice(history: History) -> list[Advice]:
             batches = outcomes[name]
             if answer.row >= start:
                 batches[question.batch].append((member, member != (question.predicted == name)))
-    return [
-        advise(name, [Trial(len(batch), *map(sum, zip(*batch, strict=True))) for _, batch in sorted(batches.items())])
-        for name, batches in sorted(outcomes.items())
-    ]
+    return {
+        name: [[len(batch), *map(sum, zip(*batch, strict=True))] for _, batch in sorted(batches.items())]
+        for name, batches in outcomes.items()
+    }

@@ -76,6 +76,10 @@ def top_up(history: History, request: Request) -> tuple[Audit, OpenBatch]:
 
 def focus_classes(history: History) -> list[str]:
     """The classes that the present period's answered questions were picked for, or that have an aim."""
+    return history.recall("focus", lambda: _focus_classes(history))
+
+
+def _focus_classes(history: History) -> list[str]:
     start = history.dataset.settings.period_start
     answered = {event.key for event in current(history.ledger.standing()) if event.row >= start}
     names = {question.picked_for for question in history.ledger.asked() if question.key in answered}

@@ -25,11 +25,17 @@ def version(history: History, at: int | None = None) -> Version:
     ledger = history.ledger
     with history.database.transaction():
         event, foundation = ledger.last_training_event(at), history.foundation
-        answers = [(e.row, e.kind, e.label, e.focus, e.batch) for e in current(ledger.standing("train", event))]
-        aims = sorted((name, aim) for name, aim in ledger.decisions("aim", event).items() if aim)
-        added, pool = list(ledger.decisions("class", event)), history.dataset.settings.counts["pool"]
+        id_, answers = history.recall("version", lambda: _identity(history, event), event)
         time = ledger.time_of(event) or _date(history.folder / ARRAYS / (foundation or ""))
-    return Version(_digest([foundation, pool, sorted(answers, key=str), aims, added]), time[:10], len(answers))
+    return Version(id_, time[:10], answers)
+
+
+def _identity(history: History, event: int) -> tuple[str, int]:
+    ledger = history.ledger
+    answers = [(e.row, e.kind, e.label, e.focus, e.batch) for e in current(ledger.standing("train", event))]
+    aims = sorted((name, aim) for name, aim in ledger.decisions("aim", event).items() if aim)
+    added, pool = list(ledger.decisions("class", event)), history.dataset.settings.counts["pool"]
+    return _digest([history.foundation, pool, sorted(answers, key=str), aims, added]), len(answers)
 
 
 def of_audit(history: History, audit: stored.Audit) -> tuple[Version, Version]:

@@ -15,6 +15,7 @@ from shoreup.dataset.inputs import Input, feature_sets, require_groups
 from shoreup.dataset.matrices import as_pool, write_matrix
 from shoreup.dataset.near_duplicates import searchable
 from shoreup.dataset.parts import NewPart, image_file, origin_of, set_aside
+from shoreup.dataset.source import used_rows
 from shoreup.dataset.stems import STEM, stem_groups
 from shoreup.dataset.stored import ARRAYS, CACHE, Dataset, part_vectors
 from shoreup.dataset.views import Encoded, Encoders, require_readable
@@ -69,8 +70,8 @@ class Creation:
         self.folder.mkdir(parents=True, exist_ok=True)
         with (database := Database(self.folder)).changing_items():
             database.path.touch()
-            grouping = self._store(database, source, target, classes, encoders, fit)
-        return [*(note for given in inputs for note in given.notes), *encoders.notes, *grouping]
+            notes = self._store(database, source, target, classes, encoders, fit)
+        return [*(note for given in inputs for note in given.notes), *encoders.notes, *notes]
 
     def _store(
         self,
@@ -81,14 +82,15 @@ class Creation:
         encoders: Encoders,
         fit: Callable[[Dataset], str],
     ) -> list[str]:
-        """Return notes on the groups."""
+        """Return notes on the source and the groups."""
         folder, catalogue = self.folder, Catalogue(database)
         arrays, names = folder / ARRAYS, {"index": fresh_name("index"), "names": fresh_name("names")}
         vectors = encoders.class_vectors(classes, self.cache, needed=source is None and target.proba is None)
         save_tree(arrays / names["names"], "names", vectors)
-        kept, aside = np.empty(0, np.int64), list[SetAside]()
+        kept, aside, notes = np.empty(0, np.int64), list[SetAside](), list[str]()
         if source is not None:
-            kept, aside = self._store_source(source, self._encode(encoders, source, "source"), names)
+            used, notes = used_rows(source, source.shown.require_labels(), self.seed)
+            kept, aside = self._store_source(encoders, source, used, names)
         encoded = self._encode(encoders, target, "target")
         new = NewPart.write(folder, 0, 0, target, encoders, encoded)
         self.progress("Grouping", 0, 1)
@@ -135,7 +137,7 @@ class Creation:
         for path in arrays.iterdir():  # what an earlier or an interrupted `init` left
             if _OURS.fullmatch(path.name) and path.name not in in_use:
                 remove(path)
-        return [_STEMS] * (stems is not None)
+        return notes + [_STEMS] * (stems is not None)
 
     def _check(self) -> None:
         """Whatever can be refused is refused before the slow work starts."""
@@ -186,13 +188,16 @@ class Creation:
         return encoded
 
     def _store_source(
-        self, source: Input, encoded: Encoded, names: dict[str, str]
+        self, encoders: Encoders, source: Input, rows: np.ndarray, names: dict[str, str]
     ) -> tuple[np.ndarray, list[SetAside]]:
         """Return the rows that were kept, and the others. `names` gains those of the new arrays."""
         arrays, labels = self.folder / ARRAYS, source.shown.require_labels()
-        problems = dict.fromkeys(np.flatnonzero(labels == "").tolist(), "it has no label") | encoded.problems
-        kept = np.delete(np.arange(len(labels)), list(problems))
-        names |= {f"source {view}": write_matrix(arrays, "source", X, kept) for view, X in encoded.views.items()}
+        encoded = self._encode(encoders, source[rows] if len(rows) < len(source) else source, "source")
+        problems = dict.fromkeys(np.flatnonzero(labels == "").tolist(), "it has no label")
+        problems |= {int(rows[place]): reason for place, reason in encoded.problems.items()}
+        places = np.flatnonzero(~np.isin(rows, list(problems)))
+        kept = rows[places]
+        names |= {f"source {view}": write_matrix(arrays, "source", X, places) for view, X in encoded.views.items()}
         names["labels"] = write_matrix(arrays, "labels", labels, kept)
         return kept, set_aside("source", source, problems)
 

@@ -1,7 +1,7 @@
 """Tables of numbers, times and categories. Columns are found by name, and the schema fits in JSON."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, Self
 
@@ -31,6 +31,10 @@ class TableEncoder(Encoder):
     def notes(self) -> tuple[str, ...]:
         return (*(f"Left out the column {reason}." for reason in self.left_out), *self.remarks)
 
+    def spec(self) -> dict[str, Any]:
+        """Not a deep copy, which takes seconds for a wide table."""
+        return {"type": self.type, "columns": self.columns, "left_out": self.left_out, "remarks": self.remarks}
+
     @cached_property
     def layout(self) -> Layout:
         return Layout([restore_column(column) for column in self.columns])
@@ -43,7 +47,7 @@ class TableEncoder(Encoder):
         for name, first, *others in zip(names, *(_cells(items, names) for items in inputs), strict=True):
             column = fit_column(name, [first, *others])
             if isinstance(column, Column):
-                columns.append(asdict(column))
+                columns.append({key.name: getattr(column, key.name) for key in fields(column)})
                 remarks += [column.review(first), *(column.compare(first, other) for other in others)]
             else:
                 left_out.append(f"{name!r}, {column}")
@@ -90,7 +94,7 @@ def _shared_columns(inputs: Sequence[Items]) -> tuple[list[str], list[str]]:
         if 2 * len(lacking) > len(names) - 1 and lacking:
             raise _missing_columns(items, lacking)
         left_out += [f"{name!r}, which {items.path.name} lacks" for name in lacking]
-        names = [name for name in names if name not in lacking]
+        names = [name for name in names if present.find(name) is not None]
         left_out += [f"{name!r}, which {first.path.name} lacks" for name in items.features if not known.find(name)]
     return names, left_out
 

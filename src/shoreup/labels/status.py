@@ -2,10 +2,12 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 from shoreup.dataset.stored import Dataset
 from shoreup.labels.rules import current, pending
 from shoreup.store import Ledger
+from shoreup.store.memos import recall
 
 
 @dataclass(frozen=True)
@@ -34,19 +36,18 @@ class Status:
 def status(target: Dataset, ledger: Ledger) -> Status:
     target.check_links()
     with ledger.database.transaction():
-        events, audited = ledger.standing("train"), ledger.standing("audit")
+        audited = ledger.standing("audit")
         open_, audit_pending = pending(ledger, "train"), pending(ledger, "audit")
         aims, event = ledger.decisions("aim"), ledger.last_training_event()
-    answers = current(events)
-    yes = Counter(answer.label or answer.focus for answer in answers if answer.kind != "no")
-    no = Counter(answer.focus for answer in answers if answer.kind == "no")
+        tally = recall(ledger.database, "tally", lambda: ledger.digest(event), lambda: _tally(ledger))
+    yes, no = Counter(tally["yes"]), Counter(tally["no"])
     waiting = Counter(question.focus for question in open_)
     names = sorted(name for name in {*yes, *no, *waiting, *(name for name in aims if aims[name])} if name)
     return Status(
-        answers=len(answers),
+        answers=yes.total() + no.total(),
         pending=len(open_),
-        skipped=len({event.row for event in events if event.kind == "skip"}),
-        batches=len({answer.batch for answer in answers}),
+        skipped=tally["skipped"],
+        batches=tally["batches"],
         audit_answers=len(current(audited)),
         audit_pending=len(audit_pending),
         event=event,
@@ -54,3 +55,13 @@ def status(target: Dataset, ledger: Ledger) -> Status:
         items=target.settings.counts,
         notes=target.notes(),
     )
+
+
+def _tally(ledger: Ledger) -> dict[str, Any]:
+    answers = current(events := ledger.standing("train"))
+    return {
+        "yes": Counter(answer.label or answer.focus for answer in answers if answer.kind != "no"),
+        "no": Counter(answer.focus for answer in answers if answer.kind == "no"),
+        "skipped": len({event.row for event in events if event.kind == "skip"}),
+        "batches": len({answer.batch for answer in answers}),
+    }

@@ -84,7 +84,7 @@ class Learner:
         self._answers = Answers()
         self._aims: dict[int, Aim] = {}
         self._skipped: frozenset[int] = frozenset()
-        self._fitted: tuple[TrainingSet, Correction] | None = None
+        self._fitted: tuple[TrainingSet | None, Correction] | None = None
 
     @property
     def classes(self) -> Classes:
@@ -125,7 +125,7 @@ class Learner:
     def reliance(self) -> Reliance | None:
         """Which experts and views the present model relies on. None unless it is the default model."""
         base = self.foundation.base
-        return base.reliance(self._fit()[1]) if hasattr(base, "reliance") else None
+        return base.reliance(self.correction) if hasattr(base, "reliance") else None
 
     def query(self, n: int, focus: ClassName | Iterable[ClassName] | None = None, *, exclude: Any = ()) -> Batch:
         """Pick n rows to ask about. `exclude` names rows to pass over, such as those of questions still open."""
@@ -194,10 +194,23 @@ class Learner:
         return {self._classes.name(column): aim for column, aim in self._aims.items()}
 
     @property
+    def skipped(self) -> np.ndarray:
+        return np.array(sorted(self._skipped), np.int64)
+
+    @property
+    def correction(self) -> Correction:
+        """What the answers taught. Assign one that was fitted to the same answers, classes and aims, to spare a fit."""
+        return (self._fitted or self._fit())[1]
+
+    @correction.setter
+    def correction(self, correction: Correction) -> None:
+        self._fitted = None, correction
+
+    @property
     def predictor(self) -> Predictor:
         """The present model as plain data, for storing."""
-        lesson, correction = self._fit()
-        rejects = correction.logits(lesson.sample[:1]).shape[1] > len(self._classes)
+        correction, row = self.correction, self.foundation.sample[:1].widened(len(self._classes))
+        rejects = correction.logits(row).shape[1] > len(self._classes)
         data = self._target.data
         given = () if data.given_proba is None else self.foundation.classes
         names = self._classes.names + (NONE_LABEL,) * rejects
@@ -207,7 +220,7 @@ class Learner:
     def proba(self, indices: Any) -> np.ndarray:
         """The present model's probabilities for rows of the target, in the order of `predictor.classes`."""
         rows = self._target.represent(self._rows(indices), len(self._classes))
-        return softmax(self._fit()[1].logits(rows).astype(float))
+        return softmax(self.correction.logits(rows).astype(float))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = copy.copy(self)  # all else is immutable
@@ -215,11 +228,14 @@ class Learner:
         return twin
 
     def _fit(self) -> tuple[TrainingSet, Correction]:
-        if self._fitted is None:
+        lesson, correction = self._fitted or (None, None)
+        if lesson is None:
             lesson = self._target.training_set(self._answers, len(self._classes), self._aims)
+        if correction is None:
             with one_blas_thread():
-                self._fitted = lesson, self.foundation.base.correct(lesson)
-        return self._fitted
+                correction = self.foundation.base.correct(lesson)
+        self._fitted = lesson, correction
+        return lesson, correction
 
     def _rows(self, indices: Any) -> np.ndarray:
         return as_rows(indices, self._target.data.pool.shape[0])

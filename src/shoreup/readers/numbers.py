@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 
@@ -27,7 +28,8 @@ def is_missing(cell: str) -> bool:
     return folded in _MISSING or folded in _DASHES or _SPREADSHEET_ERROR.fullmatch(folded) is not None
 
 
-def readings(cell: str) -> dict[str, str]:
+@lru_cache(maxsize=4096)  # a wide table has the same few shapes in every column
+def readings(cell: str) -> Mapping[str, str]:
     """The number as Python spells it, under each decimal mark that fits."""
     bare = _DECORATION.sub("", unicodedata.normalize("NFKC", cell).replace("−", "-").lower()).strip()
     if negative := _ACCOUNTING.fullmatch(bare):

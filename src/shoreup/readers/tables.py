@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from statistics import median_high
@@ -24,6 +25,8 @@ _GARBLED_MARK = "ï»¿"  # the byte-order mark, once a spreadsheet has taken it
 _FLOAT_TRACE = re.compile(r"(?<=\d)\.0+$|^-?nan$", re.IGNORECASE)
 _HEADER_SEARCH_ROWS = 60
 _CHUNK_CELLS = 200_000
+_WORDY = re.compile(r"[^\d\s.,+_-]")
+_names_of = lru_cache(maxsize=2)(Names)  # a header may have very many
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +47,7 @@ class Table:
 
     def find(self, name: str) -> int | None:
         """The position of a column, whatever the letter case or spacing of its name."""
-        found = Names(self.header).find(name)
+        found = _names_of(self.header).find(name)
         return None if found is None else self.header.index(found)
 
     def column(self, name: str) -> list[str] | None:
@@ -95,7 +98,8 @@ def _from_workbook(path: Path, names: set[str]) -> Table:
 
 
 def _known(row: list[str], names: set[str]) -> int:
-    return len(names.intersection(map(fold, row)))
+    cells = filter(_WORDY.search, row) if all(map(_WORDY.search, names)) else row  # numbers are slow to fold
+    return len(names.intersection(map(fold, cells)))
 
 
 def _filled(row: list[str]) -> int:

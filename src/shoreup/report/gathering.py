@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -32,7 +33,7 @@ from shoreup.report.steps import next_step
 from shoreup.store import ProjectSettings
 from shoreup.training import Learner
 from shoreup.training.history import History
-from shoreup.training.periods import periods
+from shoreup.training.periods import diagnosis, periods
 from shoreup.training.review import review
 
 CURVE_POINTS = 6
@@ -45,7 +46,11 @@ class Step:
 
     event: int
     answers: int
-    learner: Learner
+    history: History
+
+    @cached_property
+    def learner(self) -> Learner:
+        return self.history.learner(self.event)
 
 
 def gather(history: History, labelled: Labelled | None) -> Report:
@@ -67,7 +72,8 @@ def gather(history: History, labelled: Labelled | None) -> Report:
     if labelled is not None:
         scored, leftovers = _scored(history, labelled, steps, [history.classes.index(name) for name in focus])
     is_current = audited is not None and audited.measurement.current
-    expected = [{row.name: row for row in step.learner.diagnose()} for step in steps]
+    present = history.periods[-1]
+    expected = [{row.name: row for row in diagnosis(history, present, step.event)} for step in steps]
     estimates = [
         Estimate(str(name), name in focus, [float(at[name].expected_f1) if name in at else 0.0 for at in expected])
         for name, row in expected[-1].items()
@@ -117,7 +123,7 @@ def _steps(history: History, last: int) -> list[Step]:
     """The first model, the present one, and a few of those between that picked a batch."""
     events = sorted({0, last, *(batch.after_event for batch in history.ledger.batches())})
     chosen = np.unique(np.linspace(0, len(events) - 1, CURVE_POINTS).round().astype(int))
-    return [Step(events[i], history.answers_at(events[i]), history.learner(events[i])) for i in chosen]
+    return [Step(events[i], history.answers_at(events[i]), history) for i in chosen]
 
 
 def _scored(

@@ -108,7 +108,8 @@ class Catalogue:
         return list(map(SetAside._make, self.database.rows("SELECT side, id, reason FROM set_aside")))
 
     def put_settings(self, settings: ProjectSettings) -> None:
-        self._put("REPLACE INTO settings VALUES (?, ?)", ((k, json.dumps(v)) for k, v in asdict(settings).items()))
+        values = ((name, json.dumps(value, default=asdict)) for name, value in vars(settings).items())
+        self._put("REPLACE INTO settings VALUES (?, ?)", values)
 
     def put_part(self, part: Part) -> None:
         self._put("REPLACE INTO parts VALUES (?, ?)", [(part.number, json.dumps(asdict(part)))])

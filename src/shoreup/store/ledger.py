@@ -1,5 +1,6 @@
 """The SQL of batches, questions and events."""
 
+import hashlib
 import json
 import secrets
 from collections.abc import Iterable, Sequence
@@ -25,6 +26,7 @@ class Ledger:
 
     def __init__(self, database: Database) -> None:
         self.database = database
+        self._digests: dict[tuple[Any, ...], str] = {}  # by the last event
 
     def last_event(self) -> int:
         return self.database.rows("SELECT coalesce(max(number), 0) FROM events")[0][0]
@@ -38,6 +40,16 @@ class Ledger:
             [_LATEST if at is None else at],
         )
         return found[0][0] if found else 0
+
+    def digest(self, at: int) -> str:
+        """Of all that was said up to an event. Its number alone would recur after an earlier copy was put back."""
+        sql = """SELECT group_concat(json_array(kind, question, label, CASE WHEN question IS NULL THEN value END))
+            FROM events WHERE number <= ?"""
+        with self.database.transaction():
+            last = tuple(self.database.rows("SELECT * FROM events WHERE number = ?", [at]))
+            if last not in self._digests:
+                self._digests[last] = hashlib.sha256(str(self.database.rows(sql, [at])[0][0]).encode()).hexdigest()
+        return self._digests[last]
 
     def time_of(self, event: int) -> str:
         """In UTC, or "" if there is no such event."""

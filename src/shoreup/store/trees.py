@@ -26,13 +26,15 @@ _RENAMED = {"lift": "bias_feature", "pulls": "smoothed_anchors"}  # fields, sinc
 _LEFTOVER = re.compile(r"(files|encoder|\.shoreup\.json)-[0-9a-f]{12}")  # of a save that was killed
 
 
-def save_tree(folder: Path, kind: str, tree: Any, attach: Callable[[Path], Any] | None = None) -> None:
+def save_tree(
+    folder: Path, kind: str, tree: Any, attach: Callable[[Path], Any] | None = None, durable: bool = True
+) -> None:
     """Write a folder, or replace the tree in it, atomically.
 
     `attach` adds subfolders, and returns JSON about them. It names them by their content, so that one which the next
-    tree has too stays where a reader of this tree expects it.
+    tree has too stays where a reader of this tree expects it. Unless it is `durable`, a power cut may damage it.
     """
-    folder = folder.resolve()
+    folder, flush = folder.resolve(), sync if durable else lambda path: None
     exists = folder.is_dir()
     if exists and not all(_LEFTOVER.fullmatch(path.name) for path in folder.iterdir()):
         _read_manifest(folder, kind)  # which refuses a folder of other things
@@ -47,10 +49,10 @@ def save_tree(folder: Path, kind: str, tree: Any, attach: Callable[[Path], Any] 
         written = sorted(draft.rglob("*"))
         (draft / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
         for path in (*written, draft / MANIFEST, draft):
-            sync(path)
+            flush(path)
         if not exists:
             draft.rename(folder)
-            sync(folder.parent)
+            flush(folder.parent)
             return
         # A folder cannot be swapped in one step, but the file that names the live arrays can.
         places = [folder / path.relative_to(draft) for path in written]
@@ -60,10 +62,10 @@ def save_tree(folder: Path, kind: str, tree: Any, attach: Callable[[Path], Any] 
             else:
                 path.replace(place)
         for place in (*filter(Path.is_dir, places), folder):
-            sync(place)
+            flush(place)
         old = _subfolders(_read_manifest(folder, kind)) if (folder / MANIFEST).exists() else set()
         (draft / MANIFEST).replace(folder / MANIFEST)
-        sync(folder)
+        flush(folder)
         for name in old - _subfolders(manifest):
             remove(folder / name)
 

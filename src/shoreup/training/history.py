@@ -3,6 +3,7 @@
 import copy
 import threading
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -14,8 +15,10 @@ from shoreup.labels.rules import current
 from shoreup.models.answers import Answer, Answers
 from shoreup.store import Catalogue, Database, Ledger
 from shoreup.store.files import fresh_name, remove
+from shoreup.store.memos import Tree, recall
 from shoreup.store.migration import RETIRED
 from shoreup.store.trees import load_tree, save_tree
+from shoreup.training.fits import fit_of, with_fit
 from shoreup.training.learner import Learner
 
 
@@ -66,11 +69,26 @@ class History:
                 return copy.deepcopy(self._latest[2])
             if self._untaught is None or self._untaught[0] is not dataset:
                 self._untaught = dataset, _stored(dataset)
-            learner = self._replay(copy.deepcopy(self._untaught[1]), event)
+            learner = copy.deepcopy(self._untaught[1])
+            if event:
+                fit = self.recall("fit", lambda: fit_of(self._replay(learner, event)), event, dataset)
+                learner = learner if len(learner.answers) else with_fit(copy.deepcopy(self._untaught[1]), fit)
             if at is None:
                 _ = learner.predictor  # fitted once here, and shared by every copy
                 self._latest = dataset, event, learner
             return copy.deepcopy(learner)
+
+    def recall(
+        self, name: str, compute: Callable[[], Tree], at: int | None = None, dataset: Dataset | None = None
+    ) -> Tree:
+        """Compute once, for all processes, what depends only on the items and the training events up to `at`."""
+
+        def inputs() -> str:
+            with self.database.transaction():
+                settings, event = (dataset or self.dataset).settings, self.ledger.last_training_event(at)
+                return f"{sorted(settings.arrays.items())} {settings.periods} {self.ledger.digest(event)}"
+
+        return recall(self.database, name, inputs, compute)
 
     def follow_new_items(self) -> str | None:
         """Fit a new foundation if the items that were added call for one, and then return a note for the user."""
@@ -91,7 +109,7 @@ class History:
         )
 
     def answers_at(self, event: int) -> int:
-        return len(current(self.ledger.standing("train", event)))
+        return self.recall("count", lambda: len(current(self.ledger.standing("train", event))), event)
 
     def _replay(self, learner: Learner, at: int) -> Learner:
         """Teach what stood as of one event. Each batch is a round."""

@@ -11,6 +11,7 @@ import numpy as np
 
 from shoreup import learner as loop
 from shoreup.dataset.inputs import Input
+from shoreup.dataset.source import used_rows
 from shoreup.dataset.views import Encoders, require_readable
 from shoreup.drift import checking
 from shoreup.encoders.given import GivenEmbeddings
@@ -84,7 +85,7 @@ class Learner(loop.Learner):
         if X_source is None and base_proba is None and classes is None:
             raise ShoreupError("Give both X_source and y_source, your own model as base= or base_proba=, or classes=.")
         if is_raw(X_target) and (X_source is None or is_raw(X_source)):
-            data = _encode(X_source, y_source, X_target, encoder, self._cache, classes, base_proba)
+            data = _encode(X_source, y_source, X_target, encoder, self._cache, classes, base_proba, random_state)
         else:
             data = _as_arrays(X_source, y_source, X_target, encoder, classes, base_proba)
         self._encoders, self._show = data.encoders, data.show
@@ -178,7 +179,14 @@ def _as_arrays(X_source: Any, y_source: Any, X_target: Any, encoder: Any, classe
 
 
 def _encode(
-    X_source: Any, y_source: Any, X_target: Any, encoder: Any, cache: Path | None, classes: Any, base_proba: Any
+    X_source: Any,
+    y_source: Any,
+    X_target: Any,
+    encoder: Any,
+    cache: Path | None,
+    classes: Any,
+    base_proba: Any,
+    seed: int | None,
 ) -> _Prepared:
     target = Input.read(X_target, "X_target", Columns(), with_ids=False)
     source = None if X_source is None else Input.read(X_source, "X_source", Columns(), with_ids=False)
@@ -197,12 +205,17 @@ def _encode(
 
     source_views = None
     if source is not None:
-        encoded = encoders.encode(source, cache)
-        _set_aside("Source", source, encoded.problems)
-        kept = np.delete(np.arange(len(source)), list(encoded.problems))
-        source_views, y_source = encoded.take(kept), [labels[row] for row in kept]
+        rows, notes = used_rows(source, labels, seed)
+        for note in notes:
+            warnings.warn(note, stacklevel=3)
+        encoded = encoders.encode(used := source[rows] if len(rows) < len(source) else source, cache)
+        require_readable(used, encoded.problems)
+        _set_aside("Source", {int(rows[place]): reason for place, reason in encoded.problems.items()})
+        kept = np.delete(np.arange(len(rows)), list(encoded.problems))
+        source_views, y_source = encoded.take(kept), [labels[row] for row in rows[kept]]
     encoded = encoders.encode(target, cache)
-    _set_aside("Target", target, encoded.problems)
+    require_readable(target, encoded.problems)
+    _set_aside("Target", encoded.problems)
     views = {name: X[:] if name in encoders.stored_views else X for name, X in encoded.views.items()}
     if encoded.problems:  # the loop sets aside the rows whose main view is not finite
         main = next(iter(views))
@@ -215,8 +228,7 @@ def _encode(
     return _Prepared(encoders, source_views, y_source, views, classes, vectors, show, groups, bool(encoded.problems))
 
 
-def _set_aside(side: str, given: Input, problems: dict[int, str]) -> None:
-    require_readable(given, problems)
+def _set_aside(side: str, problems: dict[int, str]) -> None:
     if problems:
         first = next(iter(problems.values()))
         warnings.warn(f"{side} rows {some(problems)} are set aside. Of the first, {first}.", stacklevel=4)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from shoreup.errors import ShoreupError
 from shoreup.labels.rules import current
 from shoreup.learner import Diagnosis
@@ -26,15 +28,20 @@ class Period:
 
 
 def diagnose(history: History, number: int | None) -> Diagnoses:
-    learner, spans = history.learner(), history.periods
+    spans = history.periods
     if number is not None and not 1 <= number <= len(spans):
         raise ShoreupError(f"There is no period {number}. The present one is {len(spans)}, and the first is 1.")
-    return learner.diagnose(None if number is None else spans[number - 1])
+    return Diagnoses(diagnosis(history, spans[(number or 0) - 1]), history.dataset.show)
+
+
+def diagnosis(history: History, span: slice, at: int | None = None) -> list[Diagnosis]:
+    """Of one of `history.periods`, by the model as of an event."""
+    return history.recall(f"diagnosis_{span.start}", lambda: list(history.learner(at).diagnose(span)), at)
 
 
 def periods(history: History) -> list[Period]:
-    learner, parts = history.learner(), history.dataset.parts
-    answered = [event.row for event in current(history.ledger.standing())]
+    parts = history.dataset.parts
+    answered = history.recall("rows", lambda: np.array([e.row for e in current(history.ledger.standing())], int))
     return [
         Period(
             number,
@@ -42,8 +49,8 @@ def periods(history: History) -> list[Period]:
                 dict.fromkeys(Path(part.origin.absolute).name for part in parts if span.start <= part.start < span.stop)
             ),
             span.stop - span.start,
-            sum(span.start <= row < span.stop for row in answered),
-            list(learner.diagnose(span)),
+            int(((span.start <= answered) & (answered < span.stop)).sum()),
+            diagnosis(history, span),
         )
         for number, span in enumerate(history.periods, 1)
     ]

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from shoreup.labels.rules import current
 from shoreup.serving.export import sorted_columns
 from shoreup.store import Event, Purpose
@@ -22,11 +24,13 @@ def review(history: History, purpose: Purpose = "train") -> list[Reviewed]:
 
     An audit's answers are only listed. To check just those that the model disputes would tilt the audit its way.
     """
-    events = history.ledger.standing(purpose)
+    at = history.ledger.last_event()
+    events = history.ledger.standing(purpose, at)
     answers, skips = current(events), [event for event in events if event.kind == "skip"]
     if purpose == "audit":
         return [Reviewed(event, None) for event in sorted(answers + skips, reverse=True)]
-    belief = beliefs(history.learner(), answers)
+    found = history.recall("beliefs", lambda: np.array([*map(beliefs(history.learner(at), answers).get, answers)]), at)
+    belief = dict(zip(answers, found.tolist(), strict=True))
     doubted = [Reviewed(event, belief[event]) for event in sorted(answers, key=belief.__getitem__)]
     return doubted + [Reviewed(event, None) for event in reversed(skips)]
 

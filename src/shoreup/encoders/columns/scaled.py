@@ -80,7 +80,7 @@ class ScaledColumn(Column):
             other = clues.likely or clues.possible[0]
         else:
             other = known if known in (shown(clues), clues.likely) else self.fitting_convention(clues.doubtful) or known
-        for cell in clues.doubtful:
+        for cell in clues.doubtful if other != known else ():
             meanings = self.meanings(cell)
             if other in meanings and meanings.get(known, meanings[other]) != meanings[other]:
                 raise self.refusal(

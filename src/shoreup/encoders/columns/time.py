@@ -35,8 +35,8 @@ class TimeColumn(ScaledColumn):
         samples = [texts[:: 1 + len(texts) // _GLANCE_ROWS] for texts in glances if len(texts)]
         if not samples:
             return None
-        clock = _mostly([clock_seconds(cell) is not None for cell in samples[0].tolist()])
-        dated = any(_mostly([bool(date_readings(cell)[1]) for cell in texts.tolist()]) for texts in samples)
+        clock = _mostly([":" in cell and clock_seconds(cell) is not None for cell in samples[0].tolist()])
+        dated = any(_mostly(list(map(_is_date, texts.tolist()))) for texts in samples)
         if not (clock or dated or (_TIME_WORDS.intersection(words_of(name)) and all(map(_counts_time, samples)))):
             return None
         draft = cls(name, clock=clock)
@@ -83,6 +83,10 @@ class TimeColumn(ScaledColumn):
             separator, found = date_readings(cell, last_year)
             seconds = found.get(orders.get(separator, ""), next(iter(found.values()), None))
         return seconds if seconds is not None else np.nan if is_missing(cell) else np.inf
+
+
+def _is_date(cell: str) -> bool:
+    return not _NUMBER.fullmatch(cell) and bool(date_readings(cell)[1])
 
 
 def _mostly(truths: list[bool]) -> bool:
