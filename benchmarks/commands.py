@@ -2,6 +2,7 @@
 
     python benchmarks/commands.py DATA WORK [--rows 1000000]
     python benchmarks/commands.py DATA WORK --answers 300 30000 [--classes 20]
+    python benchmarks/commands.py DATA WORK --init SOURCE TARGET --beside OTHER_CLONE
 
 DATA holds embeddings/. The pool is the Moroccan Arabic embeddings with added noise, as a float16 .npy file in WORK.
 With --answers, each command runs on projects that differ only in their number of true classes, and has run before.
@@ -10,6 +11,7 @@ Times are medians of interleaved runs. Memory is the peak of the process's own, 
 
 import argparse
 import csv
+import os
 import shutil
 import subprocess
 import sys
@@ -28,10 +30,12 @@ ROUNDS, BATCH_SIZE = 5, 100
 BESIDE = "import numpy, sklearn"
 
 
-def measure(*arguments: object) -> tuple[float, float, float]:
+def measure(*arguments: object, **environment: str) -> tuple[float, float, float]:
     """Seconds on the clock, seconds of CPU, and gigabytes."""
     start, cpu_before, peak = time.perf_counter(), psutil.Process().cpu_times(), 0
-    process = psutil.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    process = psutil.Popen(
+        [sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, env=os.environ | environment
+    )
     while process.poll() is None:
         with suppress(psutil.Error):
             memory = process.memory_info()
@@ -118,6 +122,15 @@ def time_with_answers(data: Path, work: Path, counts: list[int], n_classes: int,
         print(f"{command:16}{figures}{times[-1] / times[0]:7.2f}{first_run[-1]:11.2f}", flush=True)
 
 
+def time_init(work: Path, source: Path, target: Path, other: Path) -> None:
+    """Once each, with nothing embedded yet. `other` is a clone at another release."""
+    for clone in Path(__file__).resolve().parents[1], other:
+        shutil.rmtree(project := work / "project", ignore_errors=True)
+        words = "-m", "shoreup", "init", project, "--source", source, "--target", target
+        clock, cpu, memory = measure(*words, PYTHONPATH=str(clone / "src"))
+        print(f"{clone}: {clock:.1f} s, {cpu:.1f} s of CPU, {memory:.2f} GB", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
@@ -126,7 +139,12 @@ def main() -> None:
     parser.add_argument("--answers", type=int, nargs="+")
     parser.add_argument("--classes", type=int, default=20)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--init", type=Path, nargs=2)
+    parser.add_argument("--beside", type=Path)
     options = parser.parse_args()
+    if options.init:
+        time_init(options.work, *options.init, options.beside)
+        return
     if options.answers:
         time_with_answers(options.data, options.work, options.answers, options.classes, options.rounds)
         return

@@ -4,9 +4,11 @@
     python benchmarks/encoders.py --images FOLDER --texts TABLE
 
 Both sides read the same files with the same threads. Loading is not timed, and each side's best turn counts.
+With OMP_NUM_THREADS=1, the times are of CPU, which other programs hardly disturb.
 """
 
 import argparse
+import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,6 +20,8 @@ from shoreup.encoders import choose_encoder
 from shoreup.readers import Items, read_items
 
 Embed = Callable[[Items], np.ndarray]
+
+_clock = time.process_time if os.environ.get("OMP_NUM_THREADS") == "1" else time.perf_counter
 
 
 @dataclass(frozen=True)
@@ -80,9 +84,9 @@ def _race(ours: Embed, theirs: Embed, items: Items, turns: int) -> tuple[float, 
     vectors = [embed(items[:8]) for embed in (ours, theirs)]
     for _ in range(turns):
         for side, embed in enumerate((ours, theirs)):
-            start = time.perf_counter()
+            start = _clock()
             vectors[side] = embed(items)
-            seconds[side] = min(seconds[side], time.perf_counter() - start)
+            seconds[side] = min(seconds[side], _clock() - start)
     first, second = (side / np.linalg.norm(side, axis=1, keepdims=True) for side in vectors)
     return seconds[0], seconds[1], float((first * second).sum(axis=1).min())
 
@@ -92,13 +96,15 @@ def main() -> None:
     parser.add_argument("--images", type=Path, help="a folder of images")
     parser.add_argument("--texts", type=Path, help="a table with a text column")
     parser.add_argument("--encoder", help="in place of the default")
+    parser.add_argument("--counts", type=int, nargs=2, default=[64, 1000], help="of images and of texts")
     arguments = parser.parse_args()
-    for path, compare in ((arguments.images, compare_images), (arguments.texts, compare_texts)):
+    works = (arguments.images, compare_images), (arguments.texts, compare_texts)
+    for (path, compare), count in zip(works, arguments.counts, strict=True):
         if path:
-            result = compare(path, name=arguments.encoder)
+            result = compare(path, count, arguments.encoder)
             print(
-                f"{result.work}: {result.items / result.seconds:,.1f} a second, {result.speedup:.2f}x {result.peer} "
-                f"({result.items / result.peer_seconds:,.1f} a second), least cosine {result.least_cosine:.4f}"
+                f"{result.work}: {result.items / result.seconds:,.2f} a second, {result.speedup:.2f}x {result.peer} "
+                f"({result.items / result.peer_seconds:,.2f} a second), least cosine {result.least_cosine:.4f}"
             )
 
 
