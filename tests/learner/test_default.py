@@ -119,6 +119,32 @@ def test_a_slight_shift_of_classes_that_overlap_is_not_taken_for_other_shares():
     np.testing.assert_allclose(proba.mean(axis=0), np.bincount(y_pool) / len(y_pool), atol=0.08)
 
 
+@pytest.mark.parametrize("moved", [0, 2])
+@pytest.mark.parametrize("listed", ["mistakes", "mistakes by yes or no", "members", "false positives"])
+def test_answers_that_are_no_fair_sample_do_no_harm(listed, moved):
+    (pool, y_pool), (test, y_test), drift = (
+        rare(2000, 0.3, 1),
+        rare(4000, 0.3, 2),
+        np.array([0, 0, 0.5, 1, 0, 0]) * moved,
+    )
+    learner = Learner(*rare(1000, 0.3, 0), pool + drift)
+    start, wrong = learner.model.score(test + drift, y_test), learner.model.predict(pool + drift) != y_pool
+    rows = np.flatnonzero({"members": y_pool, "false positives": wrong & (y_pool == 0)}.get(listed, wrong))[:50]
+    if listed == "mistakes":
+        learner.teach(rows, y_pool[rows])
+    else:
+        learner.teach_binary(rows, 1, y_pool[rows] == 1)
+    assert learner.model.score(test + drift, y_test) > start - 0.02
+
+
+def test_a_model_of_the_users_that_is_mostly_wrong_is_not_taken_for_one_whose_mistakes_are_listed():
+    rng = np.random.default_rng(0)
+    y = rng.integers(8, size=1500)
+    X, proba = 4 * np.eye(8)[y] + rng.normal(size=(1500, 8)), np.eye(8)[0 * y]
+    *_, model = taught(Learner(None, None, X[:1000], base_proba=proba[:1000]), y)
+    assert np.mean(model.predict(X[1000:], proba[1000:]) == y[1000:]) > 0.93
+
+
 def test_examples_of_a_new_class_alone_do_not_swallow_the_others():
     rng = np.random.default_rng(0)
     y = rng.integers(4, size=1500)

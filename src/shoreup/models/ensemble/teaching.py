@@ -7,16 +7,15 @@ import numpy as np
 from shoreup.models.answers import NONE
 from shoreup.models.ensemble.configuration import Configuration
 from shoreup.models.ensemble.correction import Corrected
+from shoreup.models.ensemble.counterexamples import Predictions, are_mistakes, are_one_class, choose_counterexamples
 from shoreup.models.ensemble.gaussian_process import Posterior, Prior
 from shoreup.models.ensemble.inference import fit_posterior
 from shoreup.models.ensemble.thresholds import Costs, Outcomes, balancing_bias, best_bias
 from shoreup.models.protocols import Representation, TrainingSet
-from shoreup.numerics.rows import log_odds, log_softmax, sigmoid, softmax, top, unit
+from shoreup.numerics.rows import log_odds, log_softmax, sigmoid, softmax
 from shoreup.numerics.threads import thread_map
 
 THRESHOLD_ROWS = 3000
-ONE_SIDED_ANSWERS = 5
-MOST_COUNTEREXAMPLES = 200
 
 
 def fit_correction(lesson: TrainingSet, prior: Prior, config: Configuration, n_known: int, given: bool) -> Corrected:
@@ -25,21 +24,21 @@ def fit_correction(lesson: TrainingSet, prior: Prior, config: Configuration, n_k
     every = np.arange(lesson.n_classes + (NONE in said.column))
     shown, in_overall = ((every < n_known) | np.isin(every, columns[mask]) for mask in (said.member, said.full))
     model = Corrected(config, prior, given, n_known, shown, in_overall, None, {}, np.zeros(len(every)))
+    sample = lesson.sample[:: -(-len(lesson.sample) // THRESHOLD_ROWS)]
+    model = model if given else _balanced(model, sample)
 
     held_out = answered.widened(len(every)).log_proba.astype(float)
     if said.full.any():
         at, y = np.searchsorted(lesson.answers.rows, said.row[said.full]), np.cumsum(in_overall)[columns[said.full]] - 1
         # A handful of answers would move every class by chance, unless they are surprising enough to raise this again.
-        share = min(len(y) / config.few_answers, 1) ** 2
-        cautious = replace(prior.scaled(share), weight_variances=share * prior.weight_variances)
-        rows, labels = _with_counterexamples(answered[at], y, lesson.sample, n_known)
-        overall, logits = fit_posterior(cautious, model.process(rows)[1], labels, config)
-        model = replace(model, overall=overall)
-        held_out[np.ix_(at, in_overall)] = log_softmax(logits[: len(y)])
+        overall, logits = _fit_process(lesson, model, at, y, None, min(len(y) / config.few_answers, 1) ** 2)
+        model = _balanced(replace(model, overall=overall), sample)
+        held_out[np.ix_(at, in_overall)] = log_softmax(logits)
 
     def fit_focus(column: int) -> tuple[Posterior, np.ndarray]:
-        rows, member, _ = lesson.about(column)
-        return fit_posterior(*model.process(rows, column), member.astype(int), config)
+        return _fit_process(
+            lesson, model, lesson.positions(column), lesson.answers.about(column).member.astype(int), column
+        )
 
     asked = np.unique(said.column[~said.full]).tolist()
     fits = dict(zip(asked, (thread_map if len(answered) > 200 else map)(fit_focus, asked), strict=True))
@@ -49,18 +48,37 @@ def fit_correction(lesson: TrainingSet, prior: Prior, config: Configuration, n_k
     return replace(corrected, decision_bias=_decision_bias(lesson, model, corrected, scores))
 
 
-def _with_counterexamples(
-    answered: Representation, y: np.ndarray, sample: Representation, n_known: int
-) -> tuple[Representation, np.ndarray]:
-    """True classes that are all one class would hand it everything. Unlike rows then keep their predicted classes."""
-    if len(y) < ONE_SIDED_ANSWERS or np.ptp(y):
-        return answered, y
-    predicted = sample.log_proba[:, :n_known].argmax(axis=1)
-    others = np.flatnonzero(predicted != y[0])
-    nearness = (unit(sample.features[others]) @ unit(answered.features[:MOST_COUNTEREXAMPLES]).T).max(axis=1)
-    far = np.sort(others[top(-nearness, 2 * len(others) // 3)])
-    far = far[:: 1 + len(far) // min(2 * len(y), MOST_COUNTEREXAMPLES)]
-    return Representation.join([answered, sample[far]]), np.append(y, predicted[far])
+def _balanced(model: Corrected, sample: Representation) -> Corrected:
+    sizes = softmax(model.logits(sample)).sum(axis=0)
+    return replace(model, decision_bias=balancing_bias(sizes, model.config.largest_bias))
+
+
+def _fit_process(
+    lesson: TrainingSet, model: Corrected, at: np.ndarray, y: np.ndarray, column: int | None, share: float = 1
+) -> tuple[Posterior, np.ndarray]:
+    """The process of one class, or of all, on the answered rows `at`, with `share` of its prior's variance."""
+    rows, config = lesson.answered[at], model.config
+    said = _predictions(model, rows, column)
+    listed = int(y[0]) if are_one_class(y) and (column is None or y[0]) else None
+    if listed is not None or are_mistakes(y, said, config.least_agreement[model.given]):
+        free = np.flatnonzero(~np.isin(lesson.sample_rows, lesson.answers.rows))
+        if len(pool := lesson.sample[free[:: 1 + len(free) // THRESHOLD_ROWS]]):
+            predicted = _predictions(model, pool, column)
+            chosen = choose_counterexamples(rows, said, pool, predicted, listed, config)
+            rows, y = Representation.join([rows, pool[chosen]]), np.append(y, predicted.classes[chosen])
+    prior, inputs = model.process(rows, column)
+    prior = replace(prior.scaled(share), weight_variances=share * prior.weight_variances)
+    posterior, held_out = fit_posterior(prior, inputs, y, config)
+    return posterior, held_out[: len(at)]
+
+
+def _predictions(model: Corrected, rows: Representation, column: int | None) -> Predictions:
+    """Of the classes that true classes teach, or of whether a row is in one class."""
+    logits = model.logits(rows)
+    classes, proba = (logits + model.decision_bias).argmax(axis=1), softmax(model.beliefs(rows, logits))
+    if column is None:
+        return Predictions(classes, proba[:, model.in_overall])
+    return Predictions((classes == column).astype(int), np.column_stack([1 - proba[:, column], proba[:, column]]))
 
 
 def _decision_bias(
@@ -69,12 +87,9 @@ def _decision_bias(
     """`before` has no yes/no answers. For each class with a threshold, `held_out` has its answered rows' log-odds."""
     config, every = model.config, -(-len(lesson.sample) // THRESHOLD_ROWS)
     sample, sample_rows, weight = lesson.sample[::every], lesson.sample_rows[::every], lesson.sample_weight * every
-    first, bias = before.logits(sample), np.zeros(len(model.shown))
-    if before.overall is not None or not model.given:
-        bias = balancing_bias(softmax(first).sum(axis=0), config.largest_bias)
     if not held_out:
-        return bias
-    answered = lesson.answered
+        return before.decision_bias
+    answered, first, bias = lesson.answered, before.logits(sample), before.decision_bias
     earlier = np.concatenate([before.logits(answered), first]) + bias
     logits = np.concatenate([model.logits(answered), model.logits(sample) if model.focus else first])
     # Of two classes, the F1 of one already counts every error in the other.
