@@ -19,6 +19,7 @@ from shoreup.strategies.greedy import Asker, Objective, Queue, Readings, Taken, 
 from shoreup.strategies.protocols import Picks, PoolState, State
 
 KNOWN_ROWS = 1000  # the answers that the covariance is conditioned on: those that the model is least sure of
+OVERALL_SEARCH_ROWS = 150  # a batch takes few of them
 SEARCH_PRECISION = 0.05  # in the search, every answer covers its surroundings alike, however sure the model was
 
 
@@ -78,7 +79,7 @@ def _overall_asker(state: PoolState, taken: Taken) -> Asker:
     power = reach + (1 - reach) * config.doubt_power
     weight = doubt**power * np.sqrt(1 / sizes[first] + 1 / sizes[second])
     refine = _objective(state, None, answered, known, offered, weight, spread=1)
-    search = _search(refine, np.ones(len(rows)), spread=1)
+    search = _search(refine, np.ones(len(rows)), spread=1)._replace(size=OVERALL_SEARCH_ROWS)
     return Asker(Queue(state, taken, refine), Queue(state, taken, search), config.overall_search_share)
 
 

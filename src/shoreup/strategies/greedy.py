@@ -55,6 +55,7 @@ class Objective(NamedTuple):
     offered: Readings  # of the open rows
     weight: np.ndarray
     spread: float  # 0 shortlists the heaviest rows, and 1 a priority sample (Duffield et al., 2007) that stands for all
+    size: int = SHORTLIST
 
 
 class Queue:
@@ -83,10 +84,10 @@ class Queue:
         self._taken.add(self._state, self._shortlist[self._best])
 
     def _refill(self) -> bool:
-        state, (process, answered, (V, known_precision), offered, _, spread) = self._state, self._objective
+        state, (process, answered, (V, known_precision), offered, _, spread, size) = self._state, self._objective
         free = np.flatnonzero(self._taken.free(state, slice(None)))
-        rows = free[top(self._priority[free], SHORTLIST + 1)]
-        self._shortlist, least = rows[:SHORTLIST], self._priority[rows[SHORTLIST:]].sum()
+        rows = free[top(self._priority[free], size + 1)]
+        self._shortlist, least = rows[:size], self._priority[rows[size:]].sum()
         if not len(rows := self._shortlist):
             return False
         U, precision = (array[rows] for array in offered)

@@ -14,7 +14,7 @@ from shoreup.numerics.rows import top, unit
 
 ONE_SIDED_ANSWERS = 5
 COMPARED_ANSWERS = 500
-NEAR_SHARE = 0.05  # of the rows: those closest to an answer are left to follow it
+NEAR_SHARES = 0.05, 0.1  # of the rows, those closest to a listed mistake, or member, are left to follow it
 
 
 class Predictions(NamedTuple):
@@ -54,7 +54,7 @@ def choose_counterexamples(
 ) -> np.ndarray:
     """Rows of the pool that the model is fairly sure of. `listed` is the class of all the answers, if they have one."""
     nearness = (unit(pool.features) @ unit(answered.features[:COMPARED_ANSWERS]).T).max(axis=1)
-    usable = (nearness <= np.quantile(nearness, 1 - NEAR_SHARE)) & (predicted.confidence > 0.5)
+    usable = (nearness <= np.quantile(nearness, 1 - NEAR_SHARES[listed is not None])) & (predicted.confidence > 0.5)
     usable = np.flatnonzero(usable & (predicted.classes != listed))
     classes, weights = predicted.classes[usable], predicted.confidence[usable] ** 2
     if listed is None:  # a predicted class gets the more, the more of it was contradicted

@@ -64,7 +64,7 @@ def _kernels(views: tuple[ViewModel, ...], encodings: list[Encoding], sharpness:
         if (table := view.table) is not None:
             kernels.append(Kernel(f"{view.name}, linear", "linear", start, start := start + len(table.columns)))
             kernels.append(Kernel(f"{view.name}, important columns", "matern", start, start + len(table.columns)))
-            kernels.append(Kernel(f"{view.name}, forest", "leaves", 0, int(table.forest.cells[:, 0].max()) + 1, step=2))
+            kernels.append(Kernel(f"{view.name}, forest", "leaves", 0, int(table.forest.cells[:, 0].max()) + 1, step=4))
     return kernels
 
 

@@ -12,6 +12,7 @@ from shoreup.numerics.rows import log_softmax, thin, top
 EVIDENCE_ROWS = 600  # the amplitudes are fitted on at most so many answers
 MOST_ROWS = 3000  # and the coefficients on the hardest of them, as the easy ones hardly move it
 AMPLITUDE_STEP = 8.0
+HOPELESS = 0.5  # once the evidence has fallen by so many nats, a still larger amplitude will not raise it
 RIVALS_VARIANCE = 0.6  # of that along U: with this share, the evidence is close to that with the whole Hessian
 
 
@@ -95,11 +96,12 @@ class _Problem:
         """A shift may show in the answers alone. So a small amplitude competes with larger ones, at a handicap."""
         config = self.config
         steps = int(np.log(config.most_amplitude / prior.total) / np.log(AMPLITUDE_STEP) + 1e-6)
-        priors = [prior.scaled(AMPLITUDE_STEP**step) for step in range(steps + 1)]
         if steps < 1:
             return prior
-        scores = np.array(list(map(self.log_evidence, priors))) - config.handicap * np.sqrt(np.arange(steps + 1))
-        return priors[int(scores.argmax())]
+        scores = [self.log_evidence(prior)]
+        while len(scores) <= steps and scores[-1] > max(scores) - HOPELESS:
+            scores.append(self.log_evidence(prior.scaled(AMPLITUDE_STEP ** len(scores))))
+        return prior.scaled(AMPLITUDE_STEP ** np.argmax(scores - config.handicap * np.sqrt(np.arange(len(scores)))))
 
     def maximise_evidence(self, expected: Prior) -> tuple[Prior, Mode, np.ndarray]:
         """MacKay's (1992) updates of the amplitudes, under an inverse gamma prior. Also return leave-one-out logits."""

@@ -16,6 +16,7 @@ from shoreup.numerics.rows import log_odds, log_softmax, sigmoid, softmax
 from shoreup.numerics.threads import thread_map
 
 THRESHOLD_ROWS = 3000
+ROWS_TO_A_CLASS = 200  # for their sizes
 
 
 def fit_correction(lesson: TrainingSet, prior: Prior, config: Configuration, n_known: int, given: bool) -> Corrected:
@@ -24,21 +25,19 @@ def fit_correction(lesson: TrainingSet, prior: Prior, config: Configuration, n_k
     every = np.arange(lesson.n_classes + (NONE in said.column))
     shown, in_overall = ((every < n_known) | np.isin(every, columns[mask]) for mask in (said.member, said.full))
     model = Corrected(config, prior, given, n_known, shown, in_overall, None, {}, np.zeros(len(every)))
-    sample = lesson.sample[:: -(-len(lesson.sample) // THRESHOLD_ROWS)]
-    model = model if given else _balanced(model, sample)
+    model = model if given else _balanced(model, lesson.sample)
 
     held_out = answered.widened(len(every)).log_proba.astype(float)
     if said.full.any():
         at, y = np.searchsorted(lesson.answers.rows, said.row[said.full]), np.cumsum(in_overall)[columns[said.full]] - 1
         # A handful of answers would move every class by chance, unless they are surprising enough to raise this again.
         overall, logits = _fit_process(lesson, model, at, y, None, min(len(y) / config.few_answers, 1) ** 2)
-        model = _balanced(replace(model, overall=overall), sample)
+        model = _balanced(replace(model, overall=overall), lesson.sample)
         held_out[np.ix_(at, in_overall)] = log_softmax(logits)
 
     def fit_focus(column: int) -> tuple[Posterior, np.ndarray]:
-        return _fit_process(
-            lesson, model, lesson.positions(column), lesson.answers.about(column).member.astype(int), column
-        )
+        member = lesson.answers.about(column).member
+        return _fit_process(lesson, model, lesson.positions(column), member.astype(int), column)
 
     asked = np.unique(said.column[~said.full]).tolist()
     fits = dict(zip(asked, (thread_map if len(answered) > 200 else map)(fit_focus, asked), strict=True))
@@ -49,7 +48,8 @@ def fit_correction(lesson: TrainingSet, prior: Prior, config: Configuration, n_k
 
 
 def _balanced(model: Corrected, sample: Representation) -> Corrected:
-    sizes = softmax(model.logits(sample)).sum(axis=0)
+    rows = np.clip(ROWS_TO_A_CLASS * model.n_known, 1000, THRESHOLD_ROWS)
+    sizes = softmax(model.logits(sample[:: -(-len(sample) // rows)])).sum(axis=0)
     return replace(model, decision_bias=balancing_bias(sizes, model.config.largest_bias))
 
 
@@ -85,10 +85,10 @@ def _decision_bias(
     lesson: TrainingSet, before: Corrected, model: Corrected, held_out: dict[int, np.ndarray]
 ) -> np.ndarray:
     """`before` has no yes/no answers. For each class with a threshold, `held_out` has its answered rows' log-odds."""
-    config, every = model.config, -(-len(lesson.sample) // THRESHOLD_ROWS)
-    sample, sample_rows, weight = lesson.sample[::every], lesson.sample_rows[::every], lesson.sample_weight * every
     if not held_out:
         return before.decision_bias
+    config, every = model.config, -(-len(lesson.sample) // THRESHOLD_ROWS)
+    sample, sample_rows, weight = lesson.sample[::every], lesson.sample_rows[::every], lesson.sample_weight * every
     answered, first, bias = lesson.answered, before.logits(sample), before.decision_bias
     earlier = np.concatenate([before.logits(answered), first]) + bias
     logits = np.concatenate([model.logits(answered), model.logits(sample) if model.focus else first])
