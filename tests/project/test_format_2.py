@@ -11,6 +11,7 @@ from projects import answer, run
 import shoreup
 from shoreup.audit import stored
 from shoreup.audit.levels import UNSHARED
+from shoreup.store.database import VERSION
 
 pytestmark = pytest.mark.parametrize("name", ["table", "images"])
 
@@ -36,6 +37,7 @@ def test_a_stored_model_can_be_checked(name, then):
 def test_a_stored_project_has_all_it_had_and_fits_the_same_model(name, then):
     project = shoreup.Project(name)
     assert [[event.id, event.kind] for event in project.answers()] == then["answers"]
+    assert project.database.version() == VERSION
     assert [question.key for question in project.pending()] == then["pending"]
     assert len(project.answers("audit")) == then["audit_answers"]
     assert [audit.design.comparison.levels for audit in stored.every(project.path)] == [UNSHARED] * (name == "table")

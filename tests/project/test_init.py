@@ -112,7 +112,7 @@ def test_every_strategy_runs_in_a_project(tmp_path, strategy):
 
 def test_a_newer_project_is_refused(tmp_path):
     project = make_project(tmp_path)
-    project.database.rows("PRAGMA user_version=3")
+    project.database.rows("PRAGMA user_version=99")
     for attempt in (lambda: Project(project.path), lambda: make_project(tmp_path)):
-        with pytest.raises(ShoreupError, match=r"version 3.*Upgrade"):
+        with pytest.raises(ShoreupError, match=r"version 99.*Upgrade"):
             attempt()

@@ -18,6 +18,7 @@ from shoreup.dataset.index import POOL, RESERVE, UNREADABLE, Index
 from shoreup.labels import by_item
 from shoreup.numerics.pool import ArrayPool
 from shoreup.store import Database, arrays, trees
+from shoreup.store.database import VERSION
 
 
 def zero_bytes(path):
@@ -202,10 +203,10 @@ def read_only(folder, monkeypatch):
     assert contents() == before
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_read_only_project_has_a_status_and_a_model(tmp_path, monkeypatch, version):
-    if version == 1:
-        shutil.unpack_archive(Path(__file__).parents[1] / "fixtures" / "format-1.zip", tmp_path)
+    if version < VERSION:
+        shutil.unpack_archive(Path(__file__).parents[1] / "fixtures" / f"format-{version}.zip", tmp_path)
         folder = tmp_path / "table"
     else:
         project = make_project(tmp_path)
@@ -226,4 +227,4 @@ def test_a_read_only_project_has_a_status_and_a_model(tmp_path, monkeypatch, ver
 def test_a_path_that_starts_like_a_windows_share(tmp_path):
     project = make_project(tmp_path)
     odd = project.path.rename(tmp_path / "a b?c#d%41é")
-    assert Database(Path(f"/{odd}")).version() == 2
+    assert Database(Path(f"/{odd}")).version() == VERSION

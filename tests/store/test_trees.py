@@ -73,8 +73,8 @@ def test_only_our_dataclasses_are_written_or_built(tmp_path):
 
 def test_a_newer_version_is_refused(tmp_path):
     save_tree(tmp_path, "thing", 1)
-    edit(tmp_path, lambda manifest: manifest.update(version=3))
-    with pytest.raises(ShoreupError, match=r"version 3.*Upgrade"):
+    edit(tmp_path, lambda manifest: manifest.update(version=99))
+    with pytest.raises(ShoreupError, match=r"version 99.*Upgrade"):
         load_tree(tmp_path, "thing")
 
 

@@ -13,20 +13,21 @@ RETIRED = "foundation of format 1"  # its key among the arrays, until a new one 
 def upgrade(database: Database) -> None:
     """One transaction, so a kill leaves either format whole. No array is touched, and nothing is fitted.
 
-    The project is left with no foundation. The first call that needs a model fits one to the stored vectors.
+    Format 3 only adds fields to format 2, so the number alone changes, to keep earlier releases out. A project of
+    format 1 is left with no foundation. The first call that needs a model fits one to the stored vectors.
     A read-only project is left as it is, and only read as if it had been upgraded.
     """
-    if database.version() != 1:
+    if (version := database.version()) in (0, VERSION):
         return
     if not database.writable:
-        database.adapt = partial(_read_as_upgraded, database)
+        if version == 1:
+            database.adapt = partial(_read_as_upgraded, database)
         return
     with database.transaction(write=True) as connection:
-        if database.version() != 1:  # another process was first
-            return
-        _rename_settings(database, connection)
-        connection.execute("ALTER TABLE events ADD COLUMN annotator TEXT")
-        connection.execute(f"CREATE {ASSIGNMENTS}")
+        if database.version() == 1:  # unless another process was first
+            _rename_settings(database, connection)
+            connection.execute("ALTER TABLE events ADD COLUMN annotator TEXT")
+            connection.execute(f"CREATE {ASSIGNMENTS}")
         connection.execute(f"PRAGMA user_version={VERSION}")
 
 
