@@ -20,13 +20,14 @@ from sklearn.metrics import f1_score
 from shoreup.bench import Task, figures, run_units
 from shoreup.bench.features import digest
 from shoreup.bench.results import curves, with_spread, write_csv
-from shoreup.bench.retraining import OURS, Run, plan, predict, prepare
+from shoreup.bench.retraining import OURS, Run, Side, plan, predict, prepare
 from shoreup.bench.rivals import BY_MARGIN
 from shoreup.bench.runner import on_this_machine
 from shoreup.bench.savings import Saving, learning_curves
 from shoreup.bench.tables import ResultTable
 
 SEEDS, CALIBRATION_BINS = 3, 10
+OFFICE, SIGNS = "embeddings/office31-dinov2s-{}.npz", "embeddings/signs-resnet50-{}.npz"
 SHIFTED = {  # kind, title, source and target
     "bank": ("tables", "Bank marketing, 2008 to 2009–10", "bank/source.csv", "bank/target.csv"),
     "forest": ("tables", "Forest cover, a new area", "forest/source.csv", "forest/target.csv"),
@@ -37,19 +38,21 @@ SHIFTED = {  # kind, title, source and target
     "moroccan": ("texts", "Banking77, English to Moroccan", "banking77/english.csv", "banking77/moroccan.csv"),
     "aerial": ("images", "Aerial photographs, wider scales", "aerial/source", "aerial/target"),
     "kannada": ("images", "Kannada digits, new writers", "kannada/source", "kannada/target"),
-    "signs": ("images", "German to Belgian signs", "signs/germany", "signs/belgium"),
+    "office": ("images", "Office-31, DSLR to Amazon (DINOv2)", OFFICE.format("dslr"), OFFICE.format("amazon")),
+    "signs": ("images", "German to Belgian signs (ResNet-50)", SIGNS.format("germany"), SIGNS.format("belgium")),
 }
 UNSHIFTED = {  # a title, and the table that is split into a source and a target
     "same-bank": ("No shift: bank marketing", "bank/source.csv"),
     "same-bands": ("No shift: bands of one column", None),
 }
-GROUP_PATTERNS = {"signs": "(.*)_"}
+ONLY_IF_NAMED = {"aerial", "kannada"}  # thousands of images are slow to embed on a CPU
+SOURCE_ROWS = {"moroccan": 3000}  # a uniform sample: the rivals refit 77 classes on it in every round
 
 
 def task_of(name: str, data: Path, out: Path) -> Task | None:
     if name in SHIFTED:
         paths = [data / path for path in SHIFTED[name][2:]]
-        return Task(name, *paths, group_pattern=GROUP_PATTERNS.get(name)) if all(map(Path.exists, paths)) else None
+        return Task(name, *paths) if all(map(Path.exists, paths)) else None
     if (table := UNSHIFTED[name][1]) and not (data / table).exists():
         return None
     header, *lines = (data / table).read_text(encoding="utf-8").splitlines() if table else bands()
@@ -91,6 +94,9 @@ def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
 
 def measure(task: Task, options: argparse.Namespace) -> list[dict]:
     data = prepare(task, None, options.cache or options.out / "embeddings")
+    if task.name in SOURCE_ROWS:
+        rows = np.sort(np.random.default_rng(0).permutation(len(data.source.y))[: SOURCE_ROWS[task.name]])
+        data = replace(data, source=Side(data.source.take(rows), data.source.y[rows], data.source.groups[rows]))
     runs = plan(replace(data, origin=digest(task.name, data.source.y.tolist(), data.target.y.tolist())), SEEDS)
     ours = [CheckedRun(**vars(run)) for run in runs if run.model == OURS]
     rivals = [run for run in runs if run.rule == BY_MARGIN or run.model == "logistic regression"]
@@ -169,7 +175,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("names", nargs="*", metavar="job", default=known, help=", ".join(known))
+    usual = [name for name in known if name not in ONLY_IF_NAMED]
+    parser.add_argument("names", nargs="*", metavar="job", default=usual, help=", ".join(known))
     parser.add_argument("--cache", type=Path, help="a cache of embeddings, in place of OUT/embeddings")
     parser.add_argument("--resume", action="store_true", help="keep shoreup's finished runs too")
     parser.add_argument("--jobs", type=int, default=-1, help="processes; by default one for each core")
