@@ -32,7 +32,7 @@ class Configuration:
     calm_amplitude: float = 0.006  # the least factor on the amplitude, when there is no shift
     calm_rows: float = 3.0  # that factor is this over the source's rows to a class
     unknown_shift: float = 0.45  # stands in for the shift when there is no source to compare with
-    offset_share: float = 0.12  # of the amplitude, for a constant
+    offset_share: float = 0.06  # of the amplitude, for a constant
     noise_share: float = 0.04  # for what is peculiar to one row
     kernel_sharpness: float = 0.6
     trust_variance: float = 0.5  # of the factor on the pool's logits
