@@ -137,6 +137,32 @@ def test_answers_that_are_no_fair_sample_do_no_harm(listed, moved):
     assert learner.model.score(test + drift, y_test) > start - 0.02
 
 
+def test_a_yes_for_one_focus_class_does_not_wear_down_another():
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=3800)
+    X_source, y_source, pool, y_pool, test, _ = parts(2 * np.eye(5)[y] + rng.normal(size=(3800, 5)), y)
+    learner = Learner(X_source, y_source, pool)
+    proba = learner.proba(np.arange(len(pool)))
+    between = np.argsort(-proba[:, 0] * proba[:, 1])[:200]
+    learner.teach_binary(between, 0, y_pool[between] == 0)
+    learner.teach_binary(outsider := np.setdiff1d(np.flatnonzero(y_pool == 2), between)[:1], 1, [False] * len(outsider))
+    assert learner.model.predict_proba(test)[:, 1].mean() == pytest.approx(1 / 3, abs=0.03)
+
+
+def test_a_focus_class_is_not_bought_at_the_cost_of_classes_that_overlap_it():
+    def grades(n, seed):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(n, 4))
+        return X, np.digitize(X[:, 0] + rng.normal(size=n), [-0.6, 0.6])
+
+    (pool, y_pool), (test, y_test) = grades(1500, 1), grades(6000, 2)
+    learner = Learner(*grades(1500, 0), pool)
+    scores = [
+        f1_score(y_test, m.predict(test), average="macro") for m in (learner.model, *taught(learner, y_pool, [1], 5))
+    ]
+    assert min(scores) > scores[0] - 0.02
+
+
 def test_a_model_of_the_users_that_is_mostly_wrong_is_not_taken_for_one_whose_mistakes_are_listed():
     rng = np.random.default_rng(0)
     y = rng.integers(8, size=1500)

@@ -58,6 +58,7 @@ class Configuration:
     inertia: float = 0.002  # the F1 that a focus class's bias of 1 must be expected to gain
     inertia_answers: int = 120  # below which that grows
     harm_price: float = 6.0  # points of a focus class's F1 that one point of another class's recall is worth
+    least_harm_share: float = 0.4  # of that price, which falls with the amplitude
     second_opinion: float = 0.75  # the experts' weight beside the user's model, in its diagnosis
 
     # Asking

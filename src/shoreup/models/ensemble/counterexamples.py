@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shoreup.models.ensemble.configuration import Configuration
 from shoreup.models.protocols import Representation
 from shoreup.numerics.rows import top, unit
 
@@ -32,16 +31,17 @@ def are_one_class(y: np.ndarray) -> bool:
     return len(y) >= ONE_SIDED_ANSWERS and not np.ptp(y)
 
 
-def are_mistakes(y: np.ndarray, predicted: Predictions, least_agreement: float) -> bool:
-    """Whether they agree with the model in under that share of the cases that it expects, and not by chance.
+def selection_bias(y: np.ndarray, predicted: Predictions, least_agreement: float) -> float:
+    """1 for a list of mistakes, and 0 if the answers agree with the model in that share of the cases that it expects.
 
     A model that does not even have the right class among its next choices may well be wrong everywhere.
     """
     ranks = (predicted.proba >= predicted.proba[np.arange(len(y)), y][:, None]).sum(axis=1)
-    if np.median(ranks) > max(3, predicted.proba.shape[1] / 4):
-        return False
     agreed, expected = np.count_nonzero(y == predicted.classes), predicted.confidence.sum()
-    return bool(agreed < least_agreement * (expected - np.sqrt(expected)))
+    least = least_agreement * (expected - np.sqrt(expected))
+    if agreed >= least or np.median(ranks) > max(3, predicted.proba.shape[1] / 4):
+        return 0.0
+    return float(1 - agreed / least) ** 2
 
 
 def choose_counterexamples(
@@ -50,9 +50,9 @@ def choose_counterexamples(
     pool: Representation,
     predicted: Predictions,
     listed: int | None,
-    config: Configuration,
+    n: int,
 ) -> np.ndarray:
-    """Rows of the pool that the model is fairly sure of. `listed` is the class of all the answers, if they have one."""
+    """Up to n rows of the pool that the model is fairly sure of. `listed` is the answers' class, if they have one."""
     nearness = (unit(pool.features) @ unit(answered.features[:COMPARED_ANSWERS]).T).max(axis=1)
     usable = (nearness <= np.quantile(nearness, 1 - NEAR_SHARES[listed is not None])) & (predicted.confidence > 0.5)
     usable = np.flatnonzero(usable & (predicted.classes != listed))
@@ -61,4 +61,4 @@ def choose_counterexamples(
         contradicted = np.bincount(said.classes, minlength=classes.max(initial=0) + 1)
         weights *= np.sqrt((contradicted[classes] + 0.5) / np.bincount(classes)[classes])
     priority = weights / np.random.default_rng(0).exponential(size=len(usable))
-    return np.sort(usable[top(priority, min(config.counterexamples * len(answered), config.most_counterexamples))])
+    return np.sort(usable[top(priority, n)])

@@ -7,7 +7,7 @@ import numpy as np
 from shoreup.models.answers import NONE
 from shoreup.models.ensemble.configuration import Configuration
 from shoreup.models.ensemble.correction import Corrected
-from shoreup.models.ensemble.counterexamples import Predictions, are_mistakes, are_one_class, choose_counterexamples
+from shoreup.models.ensemble.counterexamples import Predictions, are_one_class, choose_counterexamples, selection_bias
 from shoreup.models.ensemble.gaussian_process import Posterior, Prior
 from shoreup.models.ensemble.inference import fit_posterior
 from shoreup.models.ensemble.thresholds import Costs, Outcomes, balancing_bias, best_bias
@@ -36,8 +36,15 @@ def fit_correction(lesson: TrainingSet, prior: Prior, config: Configuration, n_k
         held_out[np.ix_(at, in_overall)] = log_softmax(logits)
 
     def fit_focus(column: int) -> tuple[Posterior, np.ndarray]:
-        member = lesson.answers.about(column).member
-        return _fit_process(lesson, model, lesson.positions(column), member.astype(int), column)
+        at, (rows, member, _) = lesson.positions(column), lesson.answers.about(column)
+        # A question about another class can show that a row is outside this one, but never that it is inside. Such
+        # rows would bias the fit, so they serve only the threshold.
+        fair = np.isin(rows, said.row[said.full | (said.column == column)]) | (config.version == 1)
+        logits = np.empty((len(at), 2))
+        posterior, logits[fair] = _fit_process(lesson, model, at[fair], member[fair].astype(int), column)
+        if not fair.all():
+            logits[~fair] = posterior.logits(model.process(answered[at[~fair]], column)[1])
+        return posterior, logits
 
     asked = np.unique(said.column[~said.full]).tolist()
     fits = dict(zip(asked, (thread_map if len(answered) > 200 else map)(fit_focus, asked), strict=True))
@@ -60,11 +67,12 @@ def _fit_process(
     rows, config = lesson.answered[at], model.config
     said = _predictions(model, rows, column)
     listed = int(y[0]) if are_one_class(y) and (column is None or y[0]) else None
-    if listed is not None or are_mistakes(y, said, config.least_agreement[model.given]):
+    bias = selection_bias(y, said, config.least_agreement[model.given]) if listed is None else 1
+    if n := min(int(bias * config.counterexamples * len(y)), config.most_counterexamples):
         free = np.flatnonzero(~np.isin(lesson.sample_rows, lesson.answers.rows))
         if len(pool := lesson.sample[free[:: 1 + len(free) // THRESHOLD_ROWS]]):
             predicted = _predictions(model, pool, column)
-            chosen = choose_counterexamples(rows, said, pool, predicted, listed, config)
+            chosen = choose_counterexamples(rows, said, pool, predicted, listed, n)
             rows, y = Representation.join([rows, pool[chosen]]), np.append(y, predicted.classes[chosen])
     prior, inputs = model.process(rows, column)
     prior = replace(prior.scaled(share), weight_variances=share * prior.weight_variances)
@@ -114,6 +122,6 @@ def _decision_bias(
         # A threshold should move little after few answers, or after a fit that only averages over them.
         moved = model.process(sample[:1], column)[0].interpolation
         inertia = config.inertia / (moved + 0.2) * (1 + (config.inertia_answers / (len(at) + 1)) ** 2)
-        costs = Costs(moved**2 * harm_price, inertia, moved * config.member_deficit)
+        costs = Costs(max(moved**2, config.least_harm_share) * harm_price, inertia, moved * config.member_deficit)
         tuned[column] += best_bias(outcomes, lesson.aims.get(column), costs)
     return tuned

@@ -14,6 +14,7 @@ MOST_HELD_OUT = 2000  # in one fold
 ENOUGH_HELD_OUT = 1500  # in all; a smaller source has more folds, up to 4
 FEW_ROWS = 20  # to a class or in a fold: below that, the source is too small to vouch for anything
 CLEAR_CLASSES = 0.45  # of the entropy unexplained: with more, EM takes a slight shift for very different shares
+SHARES_RAMP = 0.15, 0.4  # of the shift: EM would mistake shifted features for other class shares
 LEAST_SKILL = 0.01
 SYMPTOM_RAMP = 0.1, 0.3  # the log of the ratio between the pool's doubt in the target and in the source
 
@@ -64,7 +65,7 @@ def validate(fits: list[ViewFit], y: np.ndarray, folds: list[slice], seed: int) 
     def unexplained(logits: np.ndarray) -> float:
         return float(log_softmax(logits)[np.arange(len(truth)), truth].mean() / log_shares[truth].mean())
 
-    skills, shares_trust = {}, 1 - shift**2  # shifted features would be mistaken for other class shares
+    skills, shares_trust = {}, float(np.interp(shift, SHARES_RAMP, (1, 0)))
     if is_table:
         if not few and unexplained(held_out) < CLEAR_CLASSES and not _symptoms(pool, ratio[: len(truth)]):
             distrust, shares_trust = 0.0, 1.0  # the new shares explain all that the experts see
