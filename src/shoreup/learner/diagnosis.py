@@ -17,8 +17,8 @@ from shoreup.models.protocols import LOG_FLOOR, Base, Correction, TrainingSet
 from shoreup.numerics.forests import sum_rows
 from shoreup.numerics.rows import softmax, top
 
-NEIGHBOURS_SHARE = 0.65
-SHARPENING = 1.35  # makes up for the doubt that averaging over neighbours adds
+NEIGHBOURS_SHARE = 0.6
+SHARPENING = 1.3  # makes up for the doubt that averaging over neighbours adds
 BALANCING = 0.7  # how far the class shares are moved, on a log scale
 SOURCE_SHARES = 0.7  # to this power of the source's
 FADING_ANSWERS = 60  # so many true classes halve those corrections
@@ -91,9 +91,8 @@ def _guess_truth(
         if base.source_shares is not None:
             usual[: len(base.source_shares)] = (base.source_shares * len(base.source_shares)) ** SOURCE_SHARES
     doubt = distrust / (1 + said.full.sum() / FADING_ANSWERS)
-    belief = around = softmax(logits * SHARPENING**doubt).astype(np.float32)
-    for _ in range(2):
-        around = sum_rows(around, neighbours) / neighbours.shape[1]
+    belief = softmax(logits * SHARPENING**doubt).astype(np.float32)
+    around = sum_rows(belief, neighbours) / neighbours.shape[1]
     truth = belief + doubt * NEIGHBOURS_SHARE * (around - belief)
     shares, known = truth.mean(axis=0), logits[:, logits.max(axis=0) > LOG_FLOOR]
     sharp = softmax(logits * max(LOGIT_SPREAD / max(np.sqrt(known.var(axis=1).mean()), 1e-6), 1))

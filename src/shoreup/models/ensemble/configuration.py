@@ -45,7 +45,7 @@ class Configuration:
     handicap: float = 2.0  # in nats, of an amplitude that is larger than expected
     evidence_steps: int = 3
     inflation: float = 0.8  # of the evidence for an amplitude, times its square root
-    mistakes: float = 0.003  # the share of answers that are expected to be wrong
+    mistakes: float = 0.001  # the share of answers that are expected to be wrong
     least_agreement: tuple[float, float] = (0.45, 0.1)  # of that expected, of our base and of the user's model
     counterexamples: int = 7  # for each answer in a list of mistakes or of members
     most_counterexamples: int = 1200
