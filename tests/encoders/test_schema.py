@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from shoreup.encoders import choose_encoder, restore_encoder
+from shoreup.encoders.columns import Cells, NumberColumn
 from shoreup.errors import ShoreupError
 from shoreup.readers import read_items
 
@@ -230,3 +231,22 @@ def test_a_schema_of_format_1_gives_the_vectors_that_it_gave(table):
     for cells in (["1.125", "", "300%"], ["1,125", "NA", "3,0"]):
         expected = [[np.arcsinh(0.0625), 0, 1], [0, 1, 1], [np.arcsinh(1), 0, 1]]
         np.testing.assert_allclose(vectors(encoder, table(cells)), expected, rtol=1e-6)
+
+
+def test_the_short_cut_for_fractions_changes_no_schema(tmp_path, monkeypatch):
+    rng = np.random.default_rng(0)
+    names = ["x", "order_no", "created", "store_id", "weight_kg"]
+    kinds = [(name, digits, scale) for name in names for digits in (0, 1, 3) for scale in (1, 100, 1e9)]
+    for side in ("source", "target"):
+        columns = [[f"{value:.{digits}f}" for value in scale * (1 + rng.random(30))] for _, digits, scale in kinds]
+        for column in columns[::4]:
+            column[rng.integers(30)] = rng.choice(["", "NA", "word", "1e-5", "inf"])
+        header = [f"{'abcdefghi'[number % 9]} {name}" for number, (name, *_) in enumerate(kinds)]
+        (tmp_path / f"{side}.csv").write_text("\n".join(map(",".join, [header, *zip(*columns, strict=True)])))
+    inputs = [read_items(tmp_path / f"{side}.csv") for side in ("source", "target")]
+    taken, real = [], NumberColumn.fit_fractions
+    monkeypatch.setattr(NumberColumn, "fit_fractions", lambda *given: taken.append(real(*given)) or taken[-1])
+    quick = choose_encoder(*inputs)
+    assert 5 < sum(map(bool, taken)) < 30
+    monkeypatch.setattr(Cells, "are_plain_numbers", lambda self: False)
+    assert choose_encoder(*inputs) == quick

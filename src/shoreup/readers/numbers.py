@@ -23,6 +23,7 @@ _WITH_COMMA = re.compile(r"[+-]?(\d+(,\d+)?(e[+-]?\d+)?|[1-9]\d{0,2}(\.\d{3})+(,
 _LONGEST = 40
 
 
+@lru_cache(maxsize=4096)
 def is_missing(cell: str) -> bool:
     folded = cell.casefold()
     return folded in _MISSING or folded in _DASHES or _SPREADSHEET_ERROR.fullmatch(folded) is not None
@@ -75,7 +76,7 @@ def to_numbers(cells: np.ndarray, marks: Mapping[str, str] | None = None) -> tup
 
 def _parsed(cells: np.ndarray) -> np.ndarray | None:
     try:
-        return np.where(cells == "", "nan", cells).astype(np.float64)
+        return (np.where(empty, "nan", cells) if (empty := cells == "").any() else cells).astype(np.float64)
     except ValueError:
         return None
 
@@ -112,6 +113,7 @@ def number_spelling(cells: list[str], shapes: Counter[str], typed: bool) -> Spel
     return Spelling(numbers=clues, plain=plain)
 
 
+@lru_cache
 def _thousands(mark: str) -> re.Pattern[str]:
     return re.compile(rf"[^\d.,]*(?!0)\d{{1,3}}[{mark}]\d{{3}}[^\d.,]*")
 

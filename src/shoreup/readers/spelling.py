@@ -18,7 +18,7 @@ def survey(table: Table, positions: Sequence[int]) -> dict[str, Spelling]:
     written = [spelling for name, spelling in own.items() if name not in table.typed]
     mark, order = _common([s.numbers for s in written]), _common([s.dates for s in written])
     return {
-        name: replace(spelling, numbers=_leaning(spelling.numbers, mark), dates=_leaning(spelling.dates, order))
+        name: Spelling(_leaning(spelling.numbers, mark), _leaning(spelling.dates, order), spelling.plain)
         for name, spelling in own.items()
     }
 
@@ -36,7 +36,7 @@ def _common(columns: list[Mapping[str, Clues]]) -> str:
 
 def _leaning(column: Mapping[str, Clues], convention: str) -> dict[str, Clues]:
     return {
-        separator: clues._replace(likely=clues.likely or convention) if convention in clues.possible else clues
+        separator: clues._replace(likely=convention) if not clues.likely and convention in clues.possible else clues
         for separator, clues in column.items()
     }
 

@@ -103,7 +103,7 @@ def _known(row: list[str], names: set[str]) -> int:
 
 
 def _filled(row: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return sum(map(bool, map(str.strip, row)))
 
 
 def _split_at_header(

@@ -50,6 +50,14 @@ class NumberColumn(ScaledColumn):
         column, values = draft.fitted(inputs)
         return column._seeing(values)
 
+    @classmethod
+    def fit_fractions(cls, name: str, inputs: Sequence[Cells]) -> Self | None:
+        """Plain fractions can be no identifiers or categories, which spares a wide table most of its checks."""
+        if not all(cells.are_plain_numbers() for cells in inputs) or not (inputs[0].numbers({})[0] % 1).any():
+            return None
+        column, values = cls(name).fitted(inputs)
+        return column._seeing(values)
+
     def _certain_values(self, inputs: Sequence[Cells]) -> np.ndarray:
         """Values to judge the doubtful cells by: an input that shows its convention, or cells with no separator."""
         unsure = [{mark for mark, c in self.clues(cells).items() if c.doubtful and not shown(c)} for cells in inputs]

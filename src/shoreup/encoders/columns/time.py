@@ -37,7 +37,7 @@ class TimeColumn(ScaledColumn):
             return None
         clock = _mostly([":" in cell and clock_seconds(cell) is not None for cell in samples[0].tolist()])
         dated = any(_mostly(list(map(_is_date, texts.tolist()))) for texts in samples)
-        if not (clock or dated or (_TIME_WORDS.intersection(words_of(name)) and all(map(_counts_time, samples)))):
+        if not (clock or dated or (names_a_time(name) and all(map(_counts_time, samples)))):
             return None
         draft = cls(name, clock=clock)
         written = [cells for cells in inputs if any(not _NUMBER.fullmatch(cell) for cell in cells.glance.texts)]
@@ -83,6 +83,10 @@ class TimeColumn(ScaledColumn):
             separator, found = date_readings(cell, last_year)
             seconds = found.get(orders.get(separator, ""), next(iter(found.values()), None))
         return seconds if seconds is not None else np.nan if is_missing(cell) else np.inf
+
+
+def names_a_time(name: str) -> bool:
+    return not _TIME_WORDS.isdisjoint(words_of(name))
 
 
 def _is_date(cell: str) -> bool:
