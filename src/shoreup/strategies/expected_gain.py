@@ -19,6 +19,7 @@ from shoreup.strategies.greedy import Asker, Objective, Queue, Readings, Taken, 
 from shoreup.strategies.protocols import Picks, PoolState, State
 
 KNOWN_ROWS = 1000  # the answers that the covariance is conditioned on: those that the model is least sure of
+SCORED_ANSWERS = 4000  # with no focus, they are found among at most so many
 OVERALL_SEARCH_ROWS = 150  # a batch takes few of them
 SEARCH_PRECISION = 0.05  # in the search, every answer covers its surroundings alike, however sure the model was
 
@@ -71,6 +72,7 @@ def _overall_asker(state: PoolState, taken: Taken) -> Asker:
     doubt, sizes = curvature(lead - logits[rows, second]), proba.sum(axis=0)[taught] + 1
 
     said = lesson.answers.table[lesson.answers.table.full]
+    said = said[:: 1 + len(said) // SCORED_ANSWERS]
     answered, y = lesson.answered[np.searchsorted(lesson.answers.rows, said.row)], np.cumsum(taught)[said.column] - 1
     margin, along = margins(model.logits(answered)[:, taught].astype(np.float32), y)
     known, offered = Readings(along, curvature(margin)), Readings(directions, doubt)

@@ -15,7 +15,7 @@ class Configuration:
 
     # Pooling under shift. Weights are beside 1 for the main view's aligned expert.
     table_weights: tuple[float, float, float] = (0.8, 0.6, 0.25)  # linear, forest, boosting
-    skill_power: float = 2.5  # a table's expert counts by this power of the source's entropy that it explains
+    skill_power: float = 1.25  # a table's expert counts by this power of the source's entropy that it explains
     linear_weight: float = 0.15  # on embeddings
     names_weight: float = 0.45
     correlation_power: float = 3.0  # another view's expert counts by this power of its correlation with the main one
@@ -33,6 +33,7 @@ class Configuration:
     calm_rows: float = 3.0  # that factor is this over the source's rows to a class
     unknown_shift: float = 0.45  # stands in for the shift when there is no source to compare with
     offset_share: float = 0.06  # of the amplitude, for a constant
+    shifted_offset: float = 0.5  # its least amplitude under a shift, which mostly changes the class shares too
     noise_share: float = 0.04  # for what is peculiar to one row
     kernel_sharpness: float = 0.6
     trust_variance: float = 0.5  # of the factor on the pool's logits

@@ -90,6 +90,7 @@ def _prior(
     kernels = _kernels(views, encodings, config.kernel_sharpness)
     shares = np.append(np.full(len(kernels), (1 - config.offset_share) / len(kernels)), config.offset_share)
     kernels, amplitudes = [*kernels, Kernel("offset", "constant")], amplitude * shares
+    amplitudes[-1] = max(amplitudes[-1], shift * config.shifted_offset)
     for name, forest in tables:  # in its own leaves an answer counts as it would in a retrained forest, shift or none
         weight = next((weight for (_, kind), weight in validation.weights.items() if kind == "forest"), 0.5)
         kernels.append(Kernel(f"{name}, forest's leaves", "leaves", 1, len(forest.cells), step=2, local=True))
