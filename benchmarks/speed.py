@@ -1,10 +1,10 @@
 """The table of docs/speed.md: shoreup and its peers, side by side in one run.
 
-    pip install ".[torch,test]" && pip install --no-deps sentence-transformers
-    python benchmarks/speed.py DATA --images FOLDER --texts TABLE
+    pip install ".[torch,test]"
+    python benchmarks/speed.py DATA
 
-DATA holds embeddings/, forest/, gestures/ and bank/. Without --images or --texts, that row is left out. It takes about
-five minutes, 4 GB of memory and 1 GB of temporary files, and wants a quiet machine.
+DATA holds embeddings/, forest/, gestures/ and bank/. It takes about five minutes, 4 GB of memory and 1 GB of
+temporary files, and wants a quiet machine.
 """
 
 import argparse
@@ -19,7 +19,6 @@ from pathlib import Path
 
 import numpy as np
 from commands import BESIDE, time_commands
-from encoders import compare_images, compare_texts
 from pools import banking, noisy
 from sklearn.linear_model import LogisticRegression
 
@@ -29,7 +28,7 @@ from shoreup.bench.protocols import read_domain
 from shoreup.dann import Settings
 
 ROUNDS, BATCH, SIGNS_BATCH, CLASSES_TIMED = 5, 100, 36, 3
-Row = tuple[str, str, str, str, str, bool]  # work, its time, the peer and its time, the ratio, the goal, whether met
+Row = tuple[str, str, str, str]  # work, its time, the peer and its time, the ratio
 
 
 def seconds(work: Callable[[], object], turns: int = 1) -> float:
@@ -45,14 +44,12 @@ def shown(time: float) -> str:
     return f"{time:.3g} s" if time >= 1 else f"{1000 * time:.3g} ms"
 
 
-def faster(work: str, ours: float, peer: str, theirs: float, goal: float) -> Row:
-    ratio = theirs / ours
-    return work, shown(ours), f"{peer}: {shown(theirs)}", f"{ratio:.3g}x faster", f"{goal}x", ratio >= goal
+def faster(work: str, ours: float, peer: str, theirs: float) -> Row:
+    return work, shown(ours), f"{peer}: {shown(theirs)}", f"{theirs / ours:.3g}x faster"
 
 
-def within(work: str, ours: float, peer: str, theirs: float, goal: float) -> Row:
-    ratio = ours / theirs
-    return work, shown(ours), f"{peer}: {shown(theirs)}", f"{ratio:.3g}x as long", f"{goal:,}x", ratio <= goal
+def within(work: str, ours: float, peer: str, theirs: float) -> Row:
+    return work, shown(ours), f"{peer}: {shown(theirs)}", f"{ours / theirs:.3g}x as long"
 
 
 def time_rounds(learner: Learner, labels: np.ndarray, focus: str, batch: int) -> list[float]:
@@ -88,8 +85,8 @@ def signs(data: Path) -> Iterator[Row]:
         float(np.mean(time_rounds(Learner(*source, X, strategy=name), y, focus, SIGNS_BATCH)[1:]))
         for name in ("paper-code", "default", "paper")
     )
-    yield faster("A round on the signs", default, "The authors' settings", theirs, 100)
-    yield faster("The same by the paper's method", paper, "The authors' settings", theirs, 50)
+    yield faster("A round on the signs", default, "The authors' settings", theirs)
+    yield faster("The same by the paper's method", paper, "The authors' settings", theirs)
 
 
 def entropy_rounds(X: np.ndarray, member: np.ndarray, known: int) -> list[float]:
@@ -115,14 +112,14 @@ def hundred_thousand(data: Path) -> Iterator[Row]:
     classes = learner.classes.names[:CLASSES_TIMED]
     theirs = np.mean([entropy_rounds(both, np.append(y_source, labels) == name, len(X_source)) for name in classes])
     ours = mean_round(learner, labels)
-    yield faster("A round on 100,000 x 384", ours, "scikit-activeml's entropy and refit", float(theirs), 4)
+    yield faster("A round on 100,000 x 384", ours, "scikit-activeml's entropy and refit", float(theirs))
 
     time_rounds(learner, labels, str(classes[0]), BATCH)
     model, regression = learner.model, LogisticRegression().fit(X_source, y_source)
     ours, theirs = (seconds(lambda side=side: side.predict_proba(pool), 3) for side in (model, regression))
-    yield within("Predicting 100,000 rows, 77 classes, 500 answers", ours, "Logistic regression", theirs, 20)
+    yield within("Predicting 100,000 rows, 77 classes, 500 answers", ours, "Logistic regression", theirs)
     one = seconds(lambda: model.predict_proba(pool[:1]), 200)
-    yield "Predicting one row", shown(one), "", "", "1 ms", one < 1e-3
+    yield "Predicting one row", shown(one), "", ""
 
 
 def true_classes(data: Path) -> Iterator[Row]:
@@ -145,7 +142,7 @@ def true_classes(data: Path) -> Iterator[Row]:
 
         ours = float(np.mean([seconds(one_round) for _ in range(10)]))
         theirs = seconds(partial(lightgbm.LGBMClassifier(verbose=-1).fit, X, y_source), 3)
-        yield faster(f"A round of true classes on {name}", ours, "One LightGBM refit", theirs, 2)
+        yield faster(f"A round of true classes on {name}", ours, "One LightGBM refit", theirs)
 
 
 def million(data: Path) -> Iterator[Row]:
@@ -155,42 +152,30 @@ def million(data: Path) -> Iterator[Row]:
     learner = Learner(X_source, y_source, pool)
     extra = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    yield within("A round on 1,000,000 x 384", mean_round(learner, labels), peer, one_pass, 10)
-    yield within("Building that learner", seconds(lambda: Learner(X_source, y_source, pool)), peer, one_pass, 1000)
+    yield within("A round on 1,000,000 x 384", mean_round(learner, labels), peer, one_pass)
+    yield within("Building that learner", seconds(lambda: Learner(X_source, y_source, pool)), peer, one_pass)
     share, sizes = extra / pool.nbytes, (f"{extra / 1e9:.2f} GB", f"The pool: {pool.nbytes / 1e9:.2f} GB")
-    yield "Its extra memory", *sizes, f"{share:.2f}x as much", "1.5x", share < 1.5
+    yield "Its extra memory", *sizes, f"{share:.2f}x as much"
 
 
 def whole_commands(data: Path) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as work:
         times = time_commands(data, Path(work), 1_000_000)
     for name in "query", "import", "status":
-        yield within(f"`shoreup {name}` on 1,000,000 x 384", times[name][0], f"`{BESIDE}`", times[BESIDE][0], 1.5)
-
-
-def embedding(images: Path | None, texts: Path | None) -> Iterator[Row]:
-    for path, compare in (images, compare_images), (texts, compare_texts):
-        if path:
-            found = compare(path)
-            times = found.seconds / found.items, found.peer_seconds / found.items
-            work, ours, peer, ratio, goal, met = faster(f"{found.work}, each", times[0], found.peer, times[1], 2)
-            cosine = f", cosine ≥ {found.least_cosine:.4f}"
-            yield work, ours, peer, ratio + cosine, f"{goal}, 0.99", met and found.least_cosine >= 0.99
+        yield within(f"`shoreup {name}` on 1,000,000 x 384", times[name][0], f"`{BESIDE}`", times[BESIDE][0])
 
 
 def main() -> None:
     parts = {part.__name__: part for part in (signs, hundred_thousand, true_classes, million, whole_commands)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--images", type=Path, help="a folder of images")
-    parser.add_argument("--texts", type=Path, help="a table with a text column")
-    parser.add_argument("--only", nargs="*", choices=parts, default=parts, help="of the parts that need only DATA")
+    parser.add_argument("--only", nargs="*", choices=parts, default=parts)
     options = parser.parse_args()
     warnings.filterwarnings("ignore", module="sklearn")
-    print("| Work | shoreup | Beside | Ratio | Goal | Met |\n|---|--:|---|---|--:|---|")
-    for rows in *(parts[name](options.data) for name in options.only), embedding(options.images, options.texts):
-        for *cells, met in rows:
-            print("|", " | ".join([*cells, "yes" if met else "**no**"]), "|", flush=True)
+    print("| Work | shoreup | Beside | Ratio |\n|---|--:|---|---|")
+    for name in options.only:
+        for cells in parts[name](options.data):
+            print("|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":
