@@ -3,7 +3,7 @@
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 from shoreup.errors import ShoreupError
 from shoreup.limits import MAX_IMAGE_PIXELS
@@ -34,7 +34,7 @@ def open_image(path: "str | Path | Image", at_least: int | None = None) -> "Imag
         if isinstance(path, Image.Image):
             return _as_shown(load_in_eight_bits(path.copy()))
         with Path(path).open("rb") as file:
-            image = Image.open(file, formats=_FORMATS)
+            image = _opened(file)
             if image.width * image.height > MAX_IMAGE_PIXELS:
                 raise ValueError(too_large)
             if at_least:
@@ -73,6 +73,18 @@ class UnreadableImage(ShoreupError):
     def __init__(self, path: object, reason: str) -> None:
         super().__init__(f"Cannot read the image {path}: {reason}.")
         self.reason = reason
+
+
+def _opened(file: BinaryIO) -> "Image":
+    from PIL import Image, UnidentifiedImageError
+
+    try:
+        return Image.open(file, formats=_FORMATS)
+    except UnidentifiedImageError:  # Pillow 13.1 gives up on a JPEG whose Exif is damaged, so hide that segment
+        file.seek(0)
+        if (start := file.read(2)) != b"\xff\xd8":
+            raise
+        return Image.open(BytesIO(start + file.read().replace(b"Exif\0\0", bytes(6), 1)), formats=["JPEG"])
 
 
 def _as_shown(image: "Image") -> "Image":
