@@ -111,7 +111,12 @@ def test_a_small_reserve_gives_way_to_the_items_at_hand_and_the_claim_says_so(tm
     verdicts, trained = project.verdicts(), {event.row for event in project.answers()}
     rows = [row for row in range(300) if row not in trained]
     truth = np.array([true_class(item.id) == "cat" for item in project.target.items(rows)])
-    before, after = (((project.learner(at).proba(rows).argmax(axis=1) == 0) == truth).mean() for at in (0, None))
+
+    def accuracy(learner):
+        predicted = (np.log(learner.proba(rows)) + learner.correction.decision_bias).argmax(axis=1)
+        return ((predicted == 0) == truth).mean()
+
+    before, after = accuracy(project.learner(0)), accuracy(project.learner())
     assert (verdicts.verdict, verdicts.claim) == ("improved", "the items that you have")
     assert verdicts.lines[0].change.low == verdicts.lines[0].change.high == pytest.approx(after - before, abs=0.01)
     assert not any(line.verdict for line in verdicts.lines if line.part != "together")

@@ -102,7 +102,7 @@ def test_every_kind_of_answer_reaches_the_graph(width, start, model, tmp_path):
     learner.add_class("bee")  # which no answer shows
     learner.teach(np.arange(20, 60), np.where(truth == "ant", "(none)", truth)[20:60])
     if model == "default":
-        learner.aim("dog", recall=0.999)
+        learner.aim("dog", recall=0.98)
     label, proba = check()
     assert "elk" in label and learner.model.classes_[-1] == "(none)"
     assert model != "default" or (learner.model.classes_[proba.argmax(axis=1)] != label).any()
