@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
+from scipy.special import softmax
 from sklearn.datasets import make_classification
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
@@ -205,6 +206,14 @@ def test_the_source_shows_up_a_model_of_the_users_that_is_sure_and_wrong():
     rows = Learner(X_source, y_source, pool, base_proba=np.eye(3)[said]).diagnose()
     expected = [row.expected_f1 for row in sorted(rows, key=lambda row: row.name)]
     np.testing.assert_allclose(expected, f1_score(y_pool, said, average=None), atol=0.1)
+
+
+def test_the_first_true_classes_go_where_the_source_contradicts_the_users_model():
+    rng = np.random.default_rng(0)
+    y = rng.choice(4, 2300, p=[0.04, 0.32, 0.32, 0.32])
+    X_source, y_source, pool, y_pool, *_ = parts(4 * np.eye(8)[y] + rng.normal(size=(2300, 8)), y)
+    proba = softmax(pool[:, :4] - [30, 0, 0, 0] + 10 * np.outer(y_pool == 0, [0, 1, 0, 0]), axis=1)
+    assert np.count_nonzero(y_pool[Learner(X_source, y_source, pool, base_proba=proba).query(30).indices] == 0) >= 3
 
 
 def test_a_class_that_the_users_model_rules_out_is_found():
