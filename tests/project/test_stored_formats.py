@@ -1,4 +1,4 @@
-"""Projects and models of formats 2 and 3 open whole, and give the models that they gave. The archives hold made-up data."""
+"""Projects and models of formats 2 and 3 open whole, and give the models that they gave. The data is made up."""
 
 import json
 import shutil
