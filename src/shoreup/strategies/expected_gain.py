@@ -63,7 +63,7 @@ def _class_asker(state: State, taken: Taken) -> Asker:
 def _overall_asker(state: PoolState, taken: Taken) -> Asker:
     """A row is in doubt between its two likeliest classes, and matters the more the smaller those are."""
     lesson, model, proba, config = state.lesson, state.model, state.class_proba, _configuration(state)
-    if isinstance(model, Corrected) and model.given:  # the user's model may be sure and wrong
+    if isinstance(model, Corrected) and model.given and model.overall is None:  # it may be sure and wrong
         proba = softmax(model.beliefs(state.candidates[state.open], np.log(proba.clip(1e-300))))
     taught = model.in_overall if isinstance(model, Corrected) else np.ones(proba.shape[1], bool)
     logits = (np.log(proba.clip(1e-300)) + model.decision_bias)[:, taught]

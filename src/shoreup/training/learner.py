@@ -130,8 +130,9 @@ class Learner(loop.Learner):
     @property
     def model(self) -> Model:
         """One classifier over all classes. Later answers do not change a model that you already hold."""
-        summary = partial(_summary, self.predictor, self._encoders, self._target.data, self.foundation.start)
-        return Model(self.predictor, self._encoders, self._base, self._cache, summary)
+        predictor = self.predictor
+        summary = partial(_summary, predictor, self._encoders, self._target.data, self.foundation.start)
+        return Model(predictor, self._encoders, self._base, self._cache, summary)
 
     def drift_summary(self, predictor: Predictor) -> dict[str, Any] | None:
         """What `shoreup check` compares new items with: the present period, as one of this target's models sees it."""
