@@ -2,6 +2,7 @@
 
 import csv
 import json
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
@@ -10,9 +11,8 @@ import numpy as np
 import pytest
 
 from shoreup.encoders import choose_encoder, restore_encoder
-from shoreup.encoders.columns import Cells, NumberColumn
 from shoreup.errors import ShoreupError
-from shoreup.readers import read_items
+from shoreup.readers import read_items, spelling
 
 PRICES = list(range(700, 2300, 40))
 DAYS = [datetime(2024, 1, 1, tzinfo=UTC) + timedelta(days=9 * n) for n in range(40)]
@@ -233,20 +233,28 @@ def test_a_schema_of_format_1_gives_the_vectors_that_it_gave(table):
         np.testing.assert_allclose(vectors(encoder, table(cells)), expected, rtol=1e-6)
 
 
-def test_the_short_cut_for_fractions_changes_no_schema(tmp_path, monkeypatch):
+def test_reading_bare_numbers_as_a_block_changes_nothing(tmp_path, monkeypatch):
     rng = np.random.default_rng(0)
-    names = ["x", "order_no", "created", "store_id", "weight_kg"]
-    kinds = [(name, digits, scale) for name in names for digits in (0, 1, 3) for scale in (1, 100, 1e9)]
-    for side in ("source", "target"):
-        columns = [[f"{value:.{digits}f}" for value in scale * (1 + rng.random(30))] for _, digits, scale in kinds]
-        for column in columns[::4]:
-            column[rng.integers(30)] = rng.choice(["", "NA", "word", "1e-5", "inf"])
-        header = [f"{'abcdefghi'[number % 9]} {name}" for number, (name, *_) in enumerate(kinds)]
+    names = ["x", "x", "x", "order_no", "created", "store_id", "weight_kg"]
+    kinds = [(name, digits, scale) for name in names for digits in (0, 1, 3) for scale in (0, 1, -100, 1e9)]
+    header = [f"{'abcdefghijkl'[number % 12]}{number} {name}" for number, (name, *_) in enumerate(kinds)]
+    for side in range(3):
+        columns = [[f"{value:.{digits}f}" for value in scale * 2 * rng.random(30)] for _, digits, scale in kinds]
+        for column in columns[side::2]:
+            column[rng.integers(30)] = rng.choice(["", "", "NA", "word", "1e-5", "1e999", "2.5"])
+        columns[0], columns[1][:25] = list(map(str, range(30 * side, 30 * side + 30))), [""] * 25
+        columns[2] = [""] * 30 if side else columns[2]
         (tmp_path / f"{side}.csv").write_text("\n".join(map(",".join, [header, *zip(*columns, strict=True)])))
-    inputs = [read_items(tmp_path / f"{side}.csv") for side in ("source", "target")]
-    taken, real = [], NumberColumn.fit_fractions
-    monkeypatch.setattr(NumberColumn, "fit_fractions", lambda *given: taken.append(real(*given)) or taken[-1])
-    quick = choose_encoder(*inputs)
-    assert 5 < sum(map(bool, taken)) < 30
-    monkeypatch.setattr(Cells, "are_plain_numbers", lambda self: False)
-    assert choose_encoder(*inputs) == quick
+
+    def outcome():
+        *inputs, later = (read_items(tmp_path / f"{side}.csv") for side in range(3))
+        encoder = choose_encoder(*inputs)
+        encoded = [(found.tobytes(), problems) for found, problems in map(encoder.encode, (*inputs, later))]
+        clues = [replace(found, bare=False) for found in later.spellings.values()]
+        n_bare = sum(found.bare for found in later.spellings.values())
+        return n_bare, (encoder.spec(), encoder.review(later), encoded, clues, later.digests().tolist())
+
+    n_bare, quick = outcome()
+    monkeypatch.setattr(spelling, "bare_spelling", lambda *_: None)
+    assert len(kinds) / 2 < n_bare < len(kinds)
+    assert outcome() == (0, quick)

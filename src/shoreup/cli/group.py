@@ -1,6 +1,7 @@
 """The table of commands, and the one place where errors become messages."""
 
 import errno
+import gc
 import re
 import warnings
 from functools import partial
@@ -91,3 +92,4 @@ def main() -> None:
 
     New here? `shoreup demo` runs the whole loop in a few seconds.
     """
+    gc.set_threshold(20_000)  # at Python's own pace, looking for cycles takes a tenth of a command

@@ -1,19 +1,23 @@
 """Tables of numbers, times and categories. Columns are found by name, and the schema fits in JSON."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from shoreup.encoders.base import Encoder
-from shoreup.encoders.columns import Cells, Column, fit_column, restore_column
+from shoreup.encoders.columns import Column, NumberColumn, fit_column, restore_column
+from shoreup.encoders.columns.block import Block, fit_bare
 from shoreup.encoders.columns.layout import Layout
+from shoreup.encoders.columns.scaled import ScaledColumn
 from shoreup.errors import ShoreupError, some
 from shoreup.names import Names
 from shoreup.readers import Items
 from shoreup.readers.spelling import spelling_of
+
+_GLANCE_ROWS = 20  # a column with a number among these is not empty
 
 
 @dataclass(frozen=True)
@@ -44,10 +48,15 @@ class TableEncoder(Encoder):
         """The first input decides which columns are features. All of them set the scales and the categories."""
         names, left_out = _shared_columns(inputs)
         columns, prose, remarks = [], [], []
-        for name, first, *others in zip(names, *(_cells(items, names) for items in inputs), strict=True):
+        bare = fit_bare(names, blocks := [_block(items, names) for items in inputs])
+        for at, name in enumerate(names):
+            if at in bare:
+                columns.append(_fields(bare[at]))
+                continue
+            first, *others = (block[at] for block in blocks)
             column = fit_column(name, [first, *others])
             if isinstance(column, Column):
-                columns.append({key.name: getattr(column, key.name) for key in fields(column)})
+                columns.append(_fields(column))
                 remarks += [column.review(first), *(column.compare(first, other) for other in others)]
             else:
                 left_out.append(f"{name!r}, {column}")
@@ -63,25 +72,34 @@ class TableEncoder(Encoder):
     def review(self, items: Items) -> list[str]:
         if items.kind != self.takes:
             return []
-        return [note for column, cells in self._paired(items) if (note := column.review(cells))]
+        block, columns = self._block(items), self.layout.columns
+        first_values = replace(block, texts=block.texts[:_GLANCE_ROWS]).numbers(bare := self._bare(block))
+        others = np.delete(np.arange(len(columns)), bare[np.isfinite(first_values).any(axis=1)])
+        return [note for at in others.tolist() if (note := columns[at].review(block[at]))]
 
     def _encode(self, items: Items) -> tuple[np.ndarray, dict[int, str]]:
-        values, reasons, empty = {}, dict[int, str](), np.ones(len(items), bool)
-        for column, cells in self._paired(items):
-            values[column.name], faults = column.encode(cells)
+        block, layout, reasons = self._block(items), self.layout, dict[int, str]()
+        values, bare = np.empty((len(layout.columns), len(items))), self._bare(block)
+        values[bare] = block.numbers(bare)
+        for at in np.delete(np.arange(len(values)), bare[~np.isinf(values[bare]).any(axis=1)]).tolist():
+            values[at], faults = layout.columns[at].encode(block[at])
             reasons |= faults
-            if empty.any():
-                empty &= cells.texts == ""
+        empty = ~(items.content != "")[:, block.positions].any(axis=1)
         reasons |= dict.fromkeys(np.flatnonzero(empty).tolist(), "all its values are empty")
-        numbers, codes = (
-            np.array([values[column.name] for column in columns]).reshape(len(columns), len(items)).T
-            for columns in (self.layout.scaled, self.layout.categorical)
-        )
-        return self.layout.features(numbers, codes), reasons
+        scaled = np.array([isinstance(column, ScaledColumn) for column in layout.columns])
+        return layout.features(values[scaled].T, values[~scaled].T.astype(np.int32)), reasons
 
-    def _paired(self, items: Items) -> Iterator[tuple[Column, Cells]]:
-        names = [column["name"] for column in self.columns]
-        return zip(self.layout.columns, _cells(items, names), strict=True)
+    def _block(self, items: Items) -> Block:
+        return _block(items, [column["name"] for column in self.columns])
+
+    def _bare(self, block: Block) -> np.ndarray:
+        """The positions of the columns that can be read all at once."""
+        fitting = [isinstance(column, NumberColumn) and column.takes_bare_numbers for column in self.layout.columns]
+        return np.flatnonzero(block.are_bare() & fitting)
+
+
+def _fields(column: Column) -> dict[str, Any]:
+    return {key.name: getattr(column, key.name) for key in fields(column)}
 
 
 def _shared_columns(inputs: Sequence[Items]) -> tuple[list[str], list[str]]:
@@ -99,16 +117,14 @@ def _shared_columns(inputs: Sequence[Items]) -> tuple[list[str], list[str]]:
     return names, left_out
 
 
-def _cells(items: Items, names: list[str]) -> list[Cells]:
+def _block(items: Items, names: list[str]) -> Block:
     present, position = Names(items.features), {name: index for index, name in enumerate(items.features)}
     found = [present.find(name) for name in names]
     if lacking := [name for name, own in zip(names, found, strict=True) if own is None]:
         raise _missing_columns(items, lacking)
-    columns = {own: items.content[:, position[own]] for own in map(str, found)}
-    return [
-        Cells(columns[own], items.spellings.get(own) or spelling_of(columns[own]), items.path)
-        for own in map(str, found)
-    ]
+    positions = [position[own] for own in map(str, found)]
+    spellings = [items.spellings.get(items.features[at]) or spelling_of(items.content[:, at]) for at in positions]
+    return Block(items.content, np.array(positions, int), spellings, items.path)
 
 
 def _missing_columns(items: Items, lacking: list[str]) -> ShoreupError:

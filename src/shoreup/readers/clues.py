@@ -25,6 +25,7 @@ class Spelling:
     numbers: Mapping[str, Clues] = field(default_factory=dict)
     dates: Mapping[str, Clues] = field(default_factory=dict)
     plain: bool = True  # whether its numbers, if it has any, are all spelled as Python spells them
+    bare: bool = False  # whether each cell is such a number or is missing, and a point can only be a decimal point
 
 
 def weigh(misfits: Mapping[str, int], doubtful: Sequence[str]) -> Clues:

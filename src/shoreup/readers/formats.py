@@ -81,8 +81,8 @@ def _separator(lines: list[str], names: set[str]) -> str:
         widths = [len(row) for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)]
         return max(Counter(width for width in widths if width > 1).values(), default=0) / len(widths)
 
-    best = max("\t;,|", key=agreeing_rows)
-    return best if agreeing_rows(best) else _NO_SEPARATOR
+    shares = {mark: agreeing_rows(mark) for mark in "\t;,|" if any(mark in line for line in lines)}
+    return max(shares, key=shares.__getitem__) if any(shares.values()) else _NO_SEPARATOR
 
 
 def _quotes_pair_up(lines: list[str], dialect: dict[str, Any]) -> bool:

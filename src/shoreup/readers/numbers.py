@@ -21,6 +21,7 @@ _BARE_SHAPE = re.compile(r"-?9+([.,]9+)?([eE][+-]?9+)?")
 _WITH_POINT = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d*)?)")
 _WITH_COMMA = re.compile(r"[+-]?(\d+(,\d+)?(e[+-]?\d+)?|[1-9]\d{0,2}(\.\d{3})+(,\d+)?)")
 _LONGEST = 40
+_NINES = str.maketrans("012345678", "9" * 9)
 
 
 @lru_cache(maxsize=4096)
@@ -66,12 +67,20 @@ def to_numbers(cells: np.ndarray, marks: Mapping[str, str] | None = None) -> tup
     """A column's values, NaN where there is none, and a mask of the cells that hold a word or an infinity."""
     marks = marks or {}
     values = _parsed(cells) if marks.get(".", ".") == "." else None
-    if values is None and (values := _parsed(cells := respell(cells, marks))) is None:
-        known = {cell: _to_number(cell) for cell in set(cells.tolist())}
-        values = np.array([known[cell] for cell in cells.tolist()], np.float64)
+    if values is None:
+        values = bare_numbers(respell(cells, marks))
     wrong = np.isinf(values)
     values[wrong] = np.nan
     return values, wrong
+
+
+def bare_numbers(cells: np.ndarray) -> np.ndarray:
+    """Of any shape. NaN stands for a missing value, and infinity for a fault."""
+    if (values := _parsed(cells)) is None:
+        texts = cells.ravel().tolist()
+        known = {cell: _to_number(cell) for cell in set(texts)}
+        values = np.array([known[cell] for cell in texts], np.float64).reshape(cells.shape)
+    return values
 
 
 def _parsed(cells: np.ndarray) -> np.ndarray | None:
@@ -90,7 +99,25 @@ def _to_number(cell: str) -> float:
 
 def shapes_of(lines: str) -> Counter[str]:
     """How often each line occurs once all its digits are nines. A long column has few such shapes."""
-    return Counter(lines.translate(str.maketrans("012345678", "9" * 9)).split("\n"))
+    return Counter(lines.translate(_NINES).split("\n"))
+
+
+def bare_spelling(cells: list[str], shapes: Counter[str], typed: bool) -> Spelling | None:
+    """A short cut to `number_spelling`. None unless the column is `bare`."""
+    if not all(map(_is_bare, shapes)):
+        return None
+    if not (pointed := sum([count for shape, count in shapes.items() if ".9" in shape])):
+        return Spelling(bare=True)
+    if typed:
+        return Spelling({".": Clues((".",))}, bare=True)
+    doubtful = _doubtful([cell for cell in cells if cell[-4:-3] == "."], ".")
+    clues = weigh({".": 0, ",": pointed - len(doubtful)}, doubtful)
+    return Spelling({".": clues}, bare=True) if shown(clues) else None
+
+
+@lru_cache(maxsize=4096)
+def _is_bare(shape: str) -> bool:
+    return is_missing(shape) or (len(shape) < _LONGEST and "," not in shape and bool(_BARE_SHAPE.fullmatch(shape)))
 
 
 def number_spelling(cells: list[str], shapes: Counter[str], typed: bool) -> Spelling:
@@ -104,13 +131,17 @@ def number_spelling(cells: list[str], shapes: Counter[str], typed: bool) -> Spel
     doubtful: dict[str, list[str]] = {mark: [] for mark in MARKS}
     for mark in MARKS:
         if (count := sum(shapes[shape] for shape in open_shapes if mark in shape)) and not (typed and mark == "."):
-            doubtful[mark] = list(filter(_thousands(mark).fullmatch, cells))
+            doubtful[mark] = _doubtful(cells, mark)
             misfits[MARKS[mark == "."]] += count - len(doubtful[mark])  # such as 0.125
     for mark in MARKS:
         if any(mark in shape for shape in found):
             clues[mark] = Clues((".",)) if typed and mark == "." else weigh(misfits, doubtful[mark])
     plain = all(_BARE_SHAPE.fullmatch(shape) and "," not in shape for shape in found)
     return Spelling(numbers=clues, plain=plain)
+
+
+def _doubtful(cells: list[str], mark: str) -> list[str]:
+    return list(filter(_thousands(mark).fullmatch, cells))
 
 
 @lru_cache

@@ -7,7 +7,15 @@ import numpy as np
 
 from shoreup.errors import ShoreupError
 from shoreup.readers.clues import Clues, Spelling, shown
-from shoreup.readers.numbers import marks_in_file, number_spelling, readings, respell, shapes_of, to_numbers
+from shoreup.readers.numbers import (
+    bare_spelling,
+    marks_in_file,
+    number_spelling,
+    readings,
+    respell,
+    shapes_of,
+    to_numbers,
+)
 from shoreup.readers.tables import Table
 from shoreup.readers.times import date_clues
 
@@ -18,7 +26,9 @@ def survey(table: Table, positions: Sequence[int]) -> dict[str, Spelling]:
     written = [spelling for name, spelling in own.items() if name not in table.typed]
     mark, order = _common([s.numbers for s in written]), _common([s.dates for s in written])
     return {
-        name: Spelling(_leaning(spelling.numbers, mark), _leaning(spelling.dates, order), spelling.plain)
+        name: spelling
+        if spelling.bare
+        else Spelling(_leaning(spelling.numbers, mark), _leaning(spelling.dates, order), spelling.plain)
         for name, spelling in own.items()
     }
 
@@ -26,7 +36,8 @@ def survey(table: Table, positions: Sequence[int]) -> dict[str, Spelling]:
 def spelling_of(column: np.ndarray, typed: bool = False) -> Spelling:
     cells = column.tolist()
     shapes = shapes_of("\n".join(cells))
-    return replace(number_spelling(cells, shapes, typed), dates=date_clues(cells, shapes))
+    bare = bare_spelling(cells, shapes, typed)
+    return bare or replace(number_spelling(cells, shapes, typed), dates=date_clues(cells, shapes))
 
 
 def _common(columns: list[Mapping[str, Clues]]) -> str:
@@ -45,7 +56,7 @@ def plain_cells(cells: np.ndarray, spellings: Sequence[Spelling]) -> np.ndarray:
     """With each number as Python spells it, going by the file alone."""
     plain = cells
     for index, spelling in enumerate(spellings):
-        marks = marks_in_file(spelling)
+        marks = {} if spelling.bare else marks_in_file(spelling)
         if not spelling.plain or "," in marks.values():
             plain = cells.copy() if plain is cells else plain
             plain[:, index] = respell(cells[:, index], marks)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, compress, islice, repeat
 from pathlib import Path
 from statistics import median_high
 
@@ -25,7 +25,7 @@ _GARBLED_MARK = "ï»¿"  # the byte-order mark, once a spreadsheet has taken it
 _FLOAT_TRACE = re.compile(r"(?<=\d)\.0+$|^-?nan$", re.IGNORECASE)
 _HEADER_SEARCH_ROWS = 60
 _CHUNK_CELLS = 200_000
-_WORDY = re.compile(r"[^\d\s.,+_-]")
+_NUMERIC = "0123456789.,+_- "
 _names_of = lru_cache(maxsize=2)(Names)  # a header may have very many
 
 
@@ -98,7 +98,8 @@ def _from_workbook(path: Path, names: set[str]) -> Table:
 
 
 def _known(row: list[str], names: set[str]) -> int:
-    cells = filter(_WORDY.search, row) if all(map(_WORDY.search, names)) else row  # numbers are slow to fold
+    wordy = all(name.strip(_NUMERIC) for name in names)
+    cells = compress(row, map(str.strip, row, repeat(_NUMERIC))) if wordy else row  # numbers are slow to fold
     return len(names.intersection(map(fold, cells)))
 
 

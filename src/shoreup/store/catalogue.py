@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from shoreup.store.database import Database
@@ -74,14 +75,19 @@ class SetAside(NamedTuple):
     reason: str
 
 
+@lru_cache(maxsize=1)  # they are read at every call, and the schema of a wide table has megabytes
+def _settings(rows: tuple[tuple[str, str], ...]) -> ProjectSettings:
+    values = {name: json.loads(value) for name, value in rows}
+    values["source"] = values["source"] and Link(**values["source"])
+    return ProjectSettings(**values)
+
+
 class Catalogue:
     def __init__(self, database: Database) -> None:
         self.database = database
 
     def settings(self) -> ProjectSettings:
-        values = {name: json.loads(value) for name, value in self.database.rows("SELECT name, value FROM settings")}
-        values["source"] = values["source"] and Link(**values["source"])
-        return ProjectSettings(**values)
+        return _settings(tuple(self.database.rows("SELECT name, value FROM settings")))
 
     def parts(self) -> list[Part]:
         parts = []

@@ -7,16 +7,14 @@ from shoreup.encoders.columns.base import Cells, Column
 from shoreup.encoders.columns.category import CategoryColumn
 from shoreup.encoders.columns.identifiers import counts_rows, identifies_rows, names_a_key
 from shoreup.encoders.columns.number import NumberColumn
-from shoreup.encoders.columns.time import TimeColumn, names_a_time
+from shoreup.encoders.columns.time import TimeColumn
 
-__all__ = ["Cells", "Column", "fit_column", "restore_column"]
+__all__ = ["Cells", "Column", "NumberColumn", "fit_column", "restore_column"]
 
 
 def fit_column(name: str, whole: Sequence[Cells]) -> Column | str:
     """The column, or why it is no feature."""
     inputs = [cells.sample() for cells in whole]
-    if not names_a_time(name) and (fractions := NumberColumn.fit_fractions(name, inputs)):
-        return fractions
     if column := TimeColumn.fit(name, inputs):
         return column
     if counts_rows(name, whole):

@@ -9,11 +9,18 @@ from pathlib import Path
 import numpy as np
 
 from shoreup.errors import ShoreupError
-from shoreup.readers.clues import Spelling, shown
+from shoreup.readers.clues import Spelling
 from shoreup.readers.numbers import is_missing, to_numbers
 
 _FIT_ROWS = 100_000
 _GLANCE_ROWS = 500
+
+
+def sampled(rows: np.ndarray) -> np.ndarray:
+    """Enough rows to set a scale by."""
+    if len(rows) <= _FIT_ROWS:
+        return rows
+    return rows[np.sort(np.random.default_rng(0).choice(len(rows), _FIT_ROWS, replace=False))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,32 +40,16 @@ class Cells:
         values, wrong = self._parsed[key]
         return values.copy(), wrong.copy()
 
-    def are_plain_numbers(self) -> bool:
-        """Whether every cell is a number as Python spells it, with no other reading."""
-        clues = self.spelling.numbers
-        return self.spelling.plain and set(clues) == {"."} and shown(clues["."]) == "." and self._has_no_gaps
-
-    @cached_property
-    def _has_no_gaps(self) -> bool:
-        return not np.isnan(self.numbers({})[0]).any()
-
     def filled(self) -> list[str]:
         missing = set(filter(is_missing, set(cells := self.texts.tolist())))
         return [cell for cell in cells if cell not in missing]
 
     def sample(self) -> "Cells":
-        """Enough rows to set a scale by."""
-        if (count := len(self.texts)) <= _FIT_ROWS:
-            return self
-        return replace(
-            self, texts=self.texts[np.sort(np.random.default_rng(0).choice(count, _FIT_ROWS, replace=False))]
-        )
+        return self if (texts := sampled(self.texts)) is self.texts else replace(self, texts=texts)
 
     @cached_property
     def glance(self) -> "Cells":
         """Enough filled cells, from all over the column, to tell what it holds."""
-        if len(self.texts) < _GLANCE_ROWS and self.are_plain_numbers():
-            return self
         some = replace(self, texts=self.texts[:: 1 + len(self.texts) // _GLANCE_ROWS]).filled() or self.filled()
         return replace(self, texts=np.array(some[:_GLANCE_ROWS], self.texts.dtype))
 

@@ -12,6 +12,7 @@ from shoreup.encoders.columns.base import Cells
 from shoreup.readers.numbers import marks_in_file
 
 _FEWEST_ROWS = 20
+_DENSE = 0.9  # the least share of its range that a count of rows fills
 _KEYS = "id|uid|uuid|guid|pk|rowid|sku|idx"
 _THINGS = (
     "account|acct|application|booking|card|case|claim|client|contract|cust|customer|document|employee|entry|invoice|"
@@ -27,10 +28,12 @@ _QUANTITIES = (
 _KEY_NAME = re.compile(rf"(.* )?({_KEYS})|id .*|({_THINGS})id")
 _NUMBERED_NAME = re.compile(rf"(.* )?({_THINGS}) ?({_NUMBERINGS})|({_THINGS})")
 _QUANTITY = re.compile(_QUANTITIES)
+_WORD = re.compile(r"[^\W\d_]+|#")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 def words_of(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    return _WORD.findall(_HUMP.sub(" ", name).lower())
 
 
 def counts_rows(name: str, inputs: Sequence[Cells]) -> bool:
@@ -41,11 +44,20 @@ def counts_rows(name: str, inputs: Sequence[Cells]) -> bool:
     return len(numbers[0]) >= _FEWEST_ROWS and (_run_on(numbers[0]) or _run_on(np.concatenate(numbers)))
 
 
+def may_count_rows(values: np.ndarray, n_rows: int) -> np.ndarray:
+    """`values` has a row for each column: some of its numbers in the first input. All the inputs have `n_rows`."""
+    steps = np.diff(np.sort(values), axis=1)
+    return ~((steps == 0) | (np.floor(steps) < steps)).any(axis=1) & (_DENSE * np.nansum(steps, axis=1) <= n_rows)
+
+
+def may_name_rows(name: str) -> bool:
+    spoken = " ".join(words_of(name))
+    return bool(_KEY_NAME.fullmatch(spoken) or _NUMBERED_NAME.fullmatch(spoken))
+
+
 def identifies_rows(name: str, cells: Cells) -> bool:
     """Whole numbers that hardly repeat, under a name such as order_no."""
-    spoken = " ".join(words_of(name))
-    named = _KEY_NAME.fullmatch(spoken) or _NUMBERED_NAME.fullmatch(spoken)
-    return named is not None and nearly_distinct(cells) and len(_whole_numbers(cells)) > 0
+    return may_name_rows(name) and nearly_distinct(cells) and len(_whole_numbers(cells)) > 0
 
 
 def names_a_key(name: str, cells: Cells) -> bool:
@@ -66,4 +78,4 @@ def _whole_numbers(cells: Cells) -> np.ndarray:
 
 
 def _run_on(values: np.ndarray) -> bool:
-    return len(np.unique(values)) == len(values) >= 0.9 * (np.ptp(values) + 1)
+    return len(np.unique(values)) == len(values) >= _DENSE * (np.ptp(values) + 1)

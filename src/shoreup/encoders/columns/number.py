@@ -21,6 +21,14 @@ _UNIT = re.compile(r"[_ (\[]([^\W\d_]{1,4}|°[CF])[)\]]?$")
 _IN_PERCENT = re.compile(r"%|pct|percent", re.IGNORECASE)
 
 
+def magnitudes(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The `sizes` of each row, and whether it is `whole`. NaN stands for no value."""
+    sizes = np.abs(values)
+    seen = sizes > 0
+    ends = sizes.min(axis=1, where=seen, initial=np.inf), sizes.max(axis=1, where=seen, initial=0)
+    return np.where(seen.any(axis=1)[:, None], np.column_stack(ends), 1), ~(np.floor(sizes) < sizes).any(axis=1)
+
+
 @dataclass(frozen=True)
 class NumberColumn(ScaledColumn):
     """`sizes` are the least and the greatest absolute value seen, other than 0. Schemas of format 1 lack them."""
@@ -50,14 +58,6 @@ class NumberColumn(ScaledColumn):
         column, values = draft.fitted(inputs)
         return column._seeing(values)
 
-    @classmethod
-    def fit_fractions(cls, name: str, inputs: Sequence[Cells]) -> Self | None:
-        """Plain fractions can be no identifiers or categories, which spares a wide table most of its checks."""
-        if not all(cells.are_plain_numbers() for cells in inputs) or not (inputs[0].numbers({})[0] % 1).any():
-            return None
-        column, values = cls(name).fitted(inputs)
-        return column._seeing(values)
-
     def _certain_values(self, inputs: Sequence[Cells]) -> np.ndarray:
         """Values to judge the doubtful cells by: an input that shows its convention, or cells with no separator."""
         unsure = [{mark for mark, c in self.clues(cells).items() if c.doubtful and not shown(c)} for cells in inputs]
@@ -72,8 +72,13 @@ class NumberColumn(ScaledColumn):
     def _seeing(self, values: np.ndarray) -> Self:
         if not len(values):
             return self
-        sizes = np.abs(values[values != 0]) if values.any() else np.ones(1)
-        return replace(self, sizes=[float(sizes.min()), float(sizes.max())], whole=bool((values % 1 == 0).all()))
+        sizes, whole = magnitudes(values[None])
+        return replace(self, sizes=sizes[0].tolist(), whole=bool(whole[0]))
+
+    @property
+    def takes_bare_numbers(self) -> bool:
+        """Whether it reads each of them as Python does."""
+        return not self.percent and self.conventions.get(".") != [","]
 
     def clues(self, cells: Cells) -> Mapping[str, Clues]:
         if not cells.spelling.numbers and (bare := self._without_unit(cells.texts)) is not cells.texts:

@@ -12,6 +12,19 @@ from shoreup.errors import some
 from shoreup.readers.clues import Clues, shown
 
 
+def centres_and_scales(values: np.ndarray) -> np.ndarray:
+    """Of each row. NaN stands for no value, and rows with as many values are measured together."""
+    found, present = np.empty((2, len(values))), ~np.isnan(values)
+    counts = present.sum(axis=1)
+    for count in np.unique(counts):
+        rows = counts == count
+        seen = values[rows][present[rows]].reshape(-1, count)
+        low, centres, high = np.quantile(seen, [0.16, 0.5, 0.84], axis=1)
+        spreads = [(high - low) / 2, np.abs(seen - centres[:, None]).max(axis=1)]
+        found[:, rows] = centres, np.select([spread != 0 for spread in spreads], spreads, 1.0)
+    return found
+
+
 @dataclass(frozen=True)
 class ScaledColumn(Column):
     """A value becomes asinh of its standard score, which tames outliers.
@@ -101,12 +114,12 @@ class ScaledColumn(Column):
         settled = [self.settle(cells, borrowed) for cells in inputs]
         values, wrong = map(np.concatenate, zip(*map(self.read, inputs, settled), strict=True))
         present = values[~np.isnan(values)]
-        low, centre, high = np.quantile(present, [0.16, 0.5, 0.84])
+        (centre,), (scale,) = centres_and_scales(present[None])
         separators = sorted(set().union(*settled))
         column = replace(
             self,
             centre=float(centre),
-            scale=float((high - low) / 2 or np.abs(present - centre).max() or 1.0),
+            scale=float(scale),
             gaps=bool((np.isnan(values) & ~wrong).any()),
             conventions={mark: sorted({found[mark] for found in settled if mark in found}) for mark in separators},
         )
