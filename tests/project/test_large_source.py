@@ -4,7 +4,6 @@ from projects import write_images
 
 from shoreup import Learner, Project
 from shoreup.encoders.pixels import Pixels
-from shoreup.learner import data
 
 
 def test_no_more_of_a_source_is_embedded_than_the_model_uses(tmp_path, monkeypatch):
@@ -15,11 +14,12 @@ def test_no_more_of_a_source_is_embedded_than_the_model_uses(tmp_path, monkeypat
     (source / "owl/broken.png").write_bytes(b"")
     embedded, real = [], Pixels._encode
     monkeypatch.setattr(Pixels, "_encode", lambda self, items: embedded.extend(items.content) or real(self, items))
-    monkeypatch.setattr(data, "SOURCE_ROWS", 25)
+    monkeypatch.setattr("shoreup.dataset.source.EMBEDDED_ROWS", 25)
+    monkeypatch.setattr("shoreup.dataset.source._SMALL_CLASS", 0.55)
 
     project = Project.create(tmp_path / "project", source, target, encoder="pixels")
     used = sorted(path for path in embedded if path.startswith(str(source)))
-    assert np.unique([path.split("/")[-2] for path in used], return_counts=True)[1].tolist() == [10, 10, 5]
+    assert np.unique([path.split("/")[-2] for path in used], return_counts=True)[1].tolist() == [12, 12, 5]
     assert sorted(item.id.split("/")[0] for item in project.set_aside()) == ["_unlabeled", "_unlabeled", "owl"]
     assert "owl/broken.png" in [item.id for item in project.set_aside()]
     views, labels = project.target.source()
@@ -30,5 +30,5 @@ def test_no_more_of_a_source_is_embedded_than_the_model_uses(tmp_path, monkeypat
     embedded.clear()
     with pytest.warns(UserWarning) as notes:
         Learner(source, None, target, encoder="pixels")
-    assert any("learns from 25 of the source's 45 items" in str(note.message) for note in notes)
+    assert any("learns from 29 of the source's 45 items" in str(note.message) for note in notes)
     assert sorted(path for path in embedded if path.startswith(str(source))) == used

@@ -18,7 +18,7 @@ from shoreup.readers import Items, RowNumbers
 
 _DUAL_ENCODERS = ("clip", "siglip", "siglip2")
 _PROMPT = "a photo of a {}."
-_PROMPTS_AT_ONCE = 64
+_PROMPTS_AT_ONCE = 12
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,9 @@ class TextTower(Pretrained):
             tokenizer.enable_truncation(length)
             padding = self.settings("tokenizer_config.json")["pad_token"]
             tokenizer.enable_padding(length=length, pad_id=tokenizer.token_to_id(padding))
-        tokens = [{"input_ids": np.array([tokenizer.encode(text).ids], np.int64)} for text in texts]
-        return np.concatenate(thread_map(session.run, tokens))
+        tokens = np.array([tokenizer.encode(text).ids for text in texts], np.int64)
+        batches = np.array_split(tokens, -(-len(texts) // _PROMPTS_AT_ONCE))
+        return np.concatenate(thread_map(session.run, [{"input_ids": ids} for ids in batches]))
 
     def _by_torch(self, texts: list[str]) -> np.ndarray:
         transformers = import_transformers(self.model)

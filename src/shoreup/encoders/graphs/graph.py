@@ -26,7 +26,7 @@ class Graph:
         return name
 
     def table(self, array: np.ndarray) -> str:
-        """Weights of which a run reads only a few rows, so that they can stay on disk."""
+        """Weights that stay on disk, such as those of which a run reads only a few rows."""
         self.tables[name := f"table_{len(self.tables)}"] = array
         return name
 

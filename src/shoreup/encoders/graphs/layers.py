@@ -13,17 +13,23 @@ GELUS = {"gelu": "none", "gelu_new": "tanh", "gelu_pytorch_tanh": "tanh"}
 
 @dataclass(frozen=True)
 class Layers:
+    """`mapped` weights are read from their file in each run. That spares loading them, for a graph with few runs."""
+
     graph: Graph
     width: int
     heads: int
     epsilon: float
     activation: str
     quantized: bool
+    mapped: bool = False
 
     def linear(self, rows: str, *modules: Weights) -> str:
         """The outputs of several modules come side by side."""
-        weight, bias = (np.concatenate([module[part] for module in modules]) for part in ("weight", "bias"))
-        return linear(self.graph, rows, weight, bias, self.quantized)
+        op, bias = self.graph.op, np.concatenate([module["bias"] for module in modules])
+        if self.mapped:
+            products = (op("Gemm", rows, self.graph.table(module["weight"]), transB=1) for module in modules)
+            return op("Add", op("Concat", *products, axis=1), bias)
+        return linear(self.graph, rows, np.concatenate([module["weight"] for module in modules]), bias, self.quantized)
 
     def norm(self, rows: str, module: Weights) -> str:
         return self.graph.op("LayerNormalization", rows, module["weight"], module["bias"], epsilon=self.epsilon)

@@ -1,5 +1,6 @@
 """The two halves of SigLIP (Zhai et al., 2023)."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,7 @@ def image_half(graph: Graph, pixels: str, config: dict[str, Any], weights: Weigh
 def text_half(graph: Graph, ids: str, config: dict[str, Any], weights: Weights) -> str:
     """The embeddings of texts that are padded to the full length."""
     settings, weights = half(config, "text"), weights / "text_model"
-    op, layers = graph.op, _layers(graph, settings, False)
+    op, layers = graph.op, replace(_layers(graph, settings, False), mapped=True)
     words = op("Gather", graph.table(weights["embeddings.token_embedding.weight"]), ids)
     rows = op("Reshape", op("Add", words, weights["embeddings.position_embedding.weight"]), [-1, layers.width])
     length = op("Shape", ids, start=1)
