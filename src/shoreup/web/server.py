@@ -35,7 +35,7 @@ class Server:
     def __init__(
         self, project: Project, port: int | None = None, annotators: Sequence[str] = (), overlap: float = 0.0
     ) -> None:
-        self._project = project
+        self._project, self._visited = project, threading.Event()
         last = _last_port(project.path)
         names: list[str | None] = [*map(checked_name, annotators)] or [None]
         secret_of, listener = {name: secrets.token_urlsafe(24) for name in names}, _listen(port, last)
@@ -52,22 +52,33 @@ class Server:
         )
 
     def run(self, browser: bool = False) -> None:
-        """Serve until Ctrl+C.
-
-        Other users can read a browser's command line. So it is given a private file that leads on to the link.
-        """
+        """Serve until Ctrl+C."""
         threading.Thread(target=self._warm_up, daemon=True).start()
-        with tempfile.TemporaryDirectory(prefix="shoreup-") as folder:
-            if browser:
-                door = Path(folder) / "label.html"
-                door.write_text(f'<!doctype html><meta http-equiv="refresh" content="0;url={self.url}">')
-                threading.Thread(target=webbrowser.open, args=[door.as_uri()], daemon=True).start()
+        if browser:
+            threading.Thread(target=self._open_browser, daemon=True).start()
+        try:
             self._waitress.run()
+        finally:
+            self._visited.set()
+
+    def _open_browser(self) -> None:
+        """Other users can read a browser's command line. So it is given a private file that leads on to the link.
+
+        The file goes as soon as the link has been used, so that a later kill leaves nothing behind.
+        """
+        with tempfile.TemporaryDirectory(prefix="shoreup-") as folder:
+            door = Path(folder) / "label.html"
+            door.write_text(f'<!doctype html><meta http-equiv="refresh" content="0;url={self.url}">')
+            threading.Thread(target=webbrowser.open, args=[door.as_uri()], daemon=True).start()
+            self._visited.wait()
 
     def _dispatch(self, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
         """Any of the applications refuses a path with no secret."""
+        first, *_ = self._apps.values()
         fitting = [app for secret, app in self._apps.items() if starts_with(environ["PATH_INFO"], secret)]
-        return next(iter(fitting or self._apps.values()))(environ, start)
+        if first in fitting:
+            self._visited.set()
+        return (fitting[0] if fitting else first)(environ, start)
 
     def _warm_up(self) -> None:
         """Load what picking needs while the person reads the first screen. Nothing is recorded."""
