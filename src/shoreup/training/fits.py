@@ -1,5 +1,6 @@
 """What a learner has been taught and has fitted, as a tree, so that another process need not fit it again."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from shoreup.models.answers import Answer, Answers
@@ -17,11 +18,19 @@ def fit_of(learner: Learner) -> dict[str, Any]:
 
 
 def with_fit(untaught: Learner, fit: dict[str, Any]) -> Learner:
-    for name in fit["added"]:
+    answers = map(Answer, *(column.tolist() for column in fit["answers"]))
+    learner = taught(untaught, fit["added"], answers, fit["skipped"], fit["aims"])
+    learner.correction = fit["correction"]
+    return learner
+
+
+def taught(
+    untaught: Learner, added: Iterable[str], answers: Iterable[Answer], skipped: Any, aims: Mapping[str, Any]
+) -> Learner:
+    for name in added:
         untaught.add_class(name)
-    untaught.answers = Answers().plus(map(Answer, *(column.tolist() for column in fit["answers"])))
-    untaught.skip(fit["skipped"])
-    for name, aim in fit["aims"].items():
+    untaught.answers = Answers().plus(answers)
+    untaught.skip(skipped)
+    for name, aim in aims.items():
         untaught.aim(name, **aim)
-    untaught.correction = fit["correction"]
     return untaught

@@ -12,13 +12,14 @@ from typing import Any
 from shoreup.dataset.index import POOL
 from shoreup.dataset.stored import ARRAYS, Dataset
 from shoreup.labels.rules import current
-from shoreup.models.answers import Answer, Answers
+from shoreup.learner.classes import Classes
+from shoreup.models.answers import Answer
 from shoreup.store import Catalogue, Database, Ledger
 from shoreup.store.files import fresh_name, remove
 from shoreup.store.memos import Tree, recall
 from shoreup.store.migration import RETIRED
 from shoreup.store.trees import load_tree, save_tree
-from shoreup.training.fits import fit_of, with_fit
+from shoreup.training.fits import fit_of, taught, with_fit
 from shoreup.training.learner import Learner
 
 
@@ -120,18 +121,16 @@ class History:
                 ledger.decisions("class", at),
                 ledger.decisions("aim", at),
             )
-        for name in added:
-            learner.add_class(name)
-        said, index = [event for event in events if event.kind != "skip"], learner.classes.index
+        said, index = (
+            [event for event in events if event.kind != "skip"],
+            Classes([*learner.classes.names, *added]).index,
+        )
         rounds = {batch: round for round, batch in enumerate(sorted({event.batch for event in said}))}
-        learner.answers = Answers().plus(
+        answers = (
             Answer(e.row, index(e.label or e.focus or ""), e.kind != "no", e.kind == "label", rounds[e.batch])
             for e in said
         )
-        learner.skip([event.row for event in events if event.kind == "skip"])
-        for name, aim in aims.items():
-            learner.aim(name, **aim)
-        return learner
+        return taught(learner, added, answers, [event.row for event in events if event.kind == "skip"], aims)
 
     def _refit(self, start: int | None, dataset: Dataset, old_start: int = 0) -> None:
         """A new foundation, from the row `start` on, counts once the database names it. None keeps the old one.
