@@ -1,7 +1,8 @@
-"""Kill `init`, `import` and `export` at random moments, starve them of disk, and check that nothing is lost.
+"""Kill commands at random moments, starve them of disk, and check that nothing is lost.
 
-    python benchmarks/kills.py [--kills 200] [--full-disks 60] [--small-disk FOLDER] [--seed 0]
+    python benchmarks/kills.py [--kills 200] [--full-disks 60] [--small-disk FOLDER] [--seed 0] [--only COMMAND]
 
+`diagnose` fits a model to new answers, and keeps it as a memo.
 The moments are spread over a command's own work, after Python has started. A full disk is a limit on the size of
 files, or, with --small-disk, a small file system that you have mounted and that is really filled.
 """
@@ -24,9 +25,12 @@ from shoreup import Project, ShoreupError
 from shoreup.cli import main as shoreup
 from shoreup.dataset.matrices import take_rows
 from shoreup.serving import Export
+from shoreup.store.memos import MEMOS
+from shoreup.store.trees import load_tree
 
 SHEETS, SHEET_ROWS, ITEMS = 5, 20, 300
 LARGEST_SMALL_DISK = 100 << 20
+KINDS = ["init", "import", "export again", "diagnose", "export", "import"]
 
 
 def work(commands: list[list[str]], pipe: Connection, file_limit: int | None) -> None:
@@ -90,7 +94,8 @@ class Trials:
                 csv.writer(file).writerows([("question", "answer"), *self.answers[sheet * SHEET_ROWS :][:SHEET_ROWS]])
         taught = Project(shutil.copytree(home / "project", home / "taught"))
         taught.import_answers(home / "0.csv")
-        self.new = taught.learner().predictor.predict(self.views)[1]
+        shutil.copytree(home / "taught", home / "unfitted", ignore=shutil.ignore_patterns(MEMOS))
+        self.new, self.diagnosis = taught.learner().predictor.predict(self.views)[1], repr(taught.diagnose())
 
     def predict(self, model: Path) -> np.ndarray:
         return Export.load(model).predictor.predict(self.views)[1]
@@ -104,6 +109,9 @@ class Trials:
         if kind == "import":
             shutil.copytree(self.home / "project", self.project)
             return [["import", project, f"{home}/{sheet}.csv"] for sheet in range(SHEETS)]
+        if kind == "diagnose":
+            shutil.copytree(self.home / "unfitted", self.project)
+            return [["diagnose", project]]
         if kind == "export again":
             shutil.copytree(self.home / "model", self.model)
         return [["export", f"{home}/taught", f"--out={self.model}"]]
@@ -129,6 +137,13 @@ class Trials:
             stored = [(event.key, event.kind) for event in project.history()]
             assert stored in [self.answers[: SHEET_ROWS * whole] for whole in (acknowledged, acknowledged + 1)]
             assert project.status().pending == SHEET_ROWS * total - len(stored)
+        elif kind == "diagnose":
+            for memo in (self.project / MEMOS).glob("[!.]*"):
+                load_tree(memo, "memo")  # a memo that has its name is whole
+            with tempfile.TemporaryDirectory() as folder:  # a copy, since reading would write what is missing
+                project = Project(shutil.copytree(self.project, Path(folder, "project")))
+                assert np.allclose(project.learner().predictor.predict(self.views)[1], self.new, atol=1e-4)
+                assert repr(project.diagnose()) == self.diagnosis
         elif acknowledged or kind == "export again" or self.model.exists():
             allowed = [self.new] + [self.old] * (kind == "export again" and not acknowledged)
             assert any(np.allclose(self.predict(self.model), proba, atol=1e-4) for proba in allowed)
@@ -150,6 +165,7 @@ def main() -> None:
     parser.add_argument("--full-disks", type=int, default=60)
     parser.add_argument("--small-disk", type=Path)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only", choices=sorted(set(KINDS)))
     options = parser.parse_args()
     if options.small_disk and shutil.disk_usage(options.small_disk).total > LARGEST_SMALL_DISK:
         parser.error("--small-disk is filled to the brim, so it must be a file system of at most 100 MB")
@@ -157,7 +173,7 @@ def main() -> None:
         multiprocessing.set_start_method("forkserver")
         multiprocessing.set_forkserver_preload(["shoreup.project", "sklearn.linear_model", "duckdb", "rich.progress"])
 
-    rng, kinds = np.random.default_rng(options.seed), ["init", "import", "export again", "import", "export"]
+    rng, kinds = np.random.default_rng(options.seed), [options.only] if options.only else KINDS
     tally: Counter[tuple[str, str, bool]] = Counter()  # by mishap, command, and whether it was cut short
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory(dir=options.small_disk) as stage:
         trials = Trials(Path(home), Path(stage) / "stage")
