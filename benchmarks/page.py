@@ -1,13 +1,14 @@
 """Measure the labelling page in Chromium, with a simulated annotator.
 
     python benchmarks/page.py keys SOURCE.npz TARGET.npz [--answers 180]
-    python benchmarks/page.py wait [--items 100000] [--features 768] [--batches 20] [--keep FOLDER]
+    python benchmarks/page.py wait [--items 100000] [--features 768] [--taught 0] [--batches 10] [--keep FOLDER]
 
 `keys` counts the key presses that a true class takes. Both files hold X and y, and batches have 30 questions with no
 focus. The annotator presses the true class's digit if it has one, and until then types its name letter by letter.
 
 `wait` times the span from the key press that saves a grid of 30 until the next one's images have loaded: the synced
-save, the refit, the picking and the images. Its project has 20 shifted Gaussian classes, with small images.
+save, the refit, the picking and the images. Then it times the same for true classes, where each answer is saved on its
+own. Its project has 20 shifted Gaussian classes, with small images, and starts with --taught true classes.
 """
 
 import argparse
@@ -24,23 +25,22 @@ from playwright.sync_api import Page, sync_playwright
 
 from shoreup import Project
 
-CLASSES, SOURCE_ROWS, IMAGE_SIDE = 20, 4_000, 32
+CLASSES, SOURCE_ROWS, IMAGE_SIDE, BATCH = 20, 4_000, 32, 30
 
 DIGIT_OF = """(name) => [...document.querySelectorAll(".options li")]
   .find((row) => row.querySelector(".name")?.textContent === name)?.querySelector("kbd")?.textContent"""
 
-TIME_NEXT_GRID = """async () => {
-  const first = () => document.querySelector(".tile")?.dataset.key;
+TIME_NEXT = """async ([selector, loading]) => {
+  const first = () => document.querySelector(selector)?.dataset.key;
   const frame = () => new Promise(requestAnimationFrame);
   const pause = () => new Promise((resume) => setTimeout(resume, 4));
+  performance.clearResourceTimings();
   const [old, start] = [first(), performance.now()];
   document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
-  while (!first() || first() === old || document.querySelector(".tile [data-state=loading]")) await pause();
+  while (!first() || first() === old || document.querySelector(loading)) await pause();
   await frame();
-  const took = (end) => performance.getEntriesByType("resource").findLast(({ name }) => name.endsWith(end)).duration;
-  const times = [performance.now() - start, took("api/answers"), took("api/batch")];
-  performance.clearResourceTimings();
-  return times;
+  const took = (end) => performance.getEntriesByType("resource").findLast(({ name }) => name.endsWith(end))?.duration;
+  return [performance.now() - start, took("api/answers"), took("api/batch") ?? 0];
 }"""
 
 
@@ -102,24 +102,55 @@ def make_data(folder: Path, items: int, features: int) -> None:
         (folder / "images" / name).write_bytes(header + rng.bytes(3 * IMAGE_SIDE**2))
 
 
+def true_class(id_: str) -> str:
+    return str(int(id_[:8]) % CLASSES)
+
+
+def time_grids(project: Project, batches: int) -> dict[str, list]:
+    project.query(BATCH, "0")
+    times = []
+    with answering(project) as page:
+        for _ in range(batches):
+            page.wait_for_selector(".grid:not(:has(.tile:not([data-shown])))")
+            for question in project.pending():
+                if true_class(question.id) == question.focus:
+                    page.dispatch_event(f"[data-key={question.key}]", "click")
+            times.append(page.evaluate(TIME_NEXT, [".tile", ".tile [data-state=loading]"]))
+    return {"yes/no, next batch": times}
+
+
+def time_true_classes(project: Project, batches: int) -> dict[str, list]:
+    project.query(BATCH, new=True)
+    times = []
+    with answering(project) as page:
+        for _ in range(batches * BATCH):
+            key = page.locator(".single:has([data-shown])").get_attribute("data-key")
+            page.locator(".single input").fill(true_class(project.questions([key])[0].id))
+            times.append(page.evaluate(TIME_NEXT, [".single", ".single [data-state=loading]"]))
+    assert all(event.label == str(event.row % CLASSES) for event in project.answers() if event.kind == "label")
+    return {
+        "true class, next question": [one for one in times if not one[2]],
+        "true class, next batch": [one for one in times if one[2]],
+    }
+
+
 def wait(scratch: Path, options: argparse.Namespace) -> None:
-    folder, times = options.keep or scratch, []
+    folder = options.keep or scratch
     if not (folder / "images").exists():
         make_data(folder, options.items, options.features)
     source, images, features = (folder / name for name in ("source.npz", "images", "features.npz"))
     project = Project.create(scratch / "project", source, images, features=features, reserve=0)
-    project.query(30, "0")
-    with answering(project) as page:
-        for _ in range(options.batches):
-            page.wait_for_selector(".grid:not(:has(.tile:not([data-shown])))")
-            for question in project.pending():
-                if str(int(question.id[:8]) % CLASSES) == question.focus:
-                    page.dispatch_event(f"[data-key={question.key}]", "click")
-            times.append(page.evaluate(TIME_NEXT_GRID))
-    print("{:,} items of {:,} features, {} batches".format(*project.target.pool.shape, len(times)))
-    names = "key press to grid", "  of which saving", "  refitting, picking"
-    for name, column in zip(names, np.transpose(times), strict=True):
-        print(f"{name:22} median {np.median(column):5.0f} ms, first {column[0]:5.0f}, worst {column.max():5.0f}")
+    if ids := [item.id for item in project.target.items(range(options.taught))]:
+        project.teach(ids, list(map(true_class, ids)))
+    print("{:,} items of {:,} features, {:,} taught".format(*project.target.pool.shape, len(ids)))
+    print(f"{'ms':26}{'count':>6}{'median':>8}{'worst':>8}{'saving':>8}{'picking':>8}")
+    for measure in time_grids, time_true_classes:
+        for name, times in measure(project, options.batches).items():
+            whole, saving, picking = np.median(times, axis=0)
+            print(
+                f"{name:26}{len(times):6}{whole:8.0f}{np.max(times, axis=0)[0]:8.0f}{saving:8.0f}{picking:8.0f}",
+                flush=True,
+            )
 
 
 def main() -> None:
@@ -132,7 +163,8 @@ def main() -> None:
     (part := parts.add_parser("wait")).set_defaults(measure=wait)
     part.add_argument("--items", type=int, default=100_000)
     part.add_argument("--features", type=int, default=768)
-    part.add_argument("--batches", type=int, default=20)
+    part.add_argument("--taught", type=int, default=0)
+    part.add_argument("--batches", type=int, default=10)
     part.add_argument("--keep", type=Path, help="make the data here, or use what is here")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
