@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from networks import SMALL, VOCABULARY, dual_network, text_network, texts
+from networks import CROPPING, SMALL, VOCABULARY, dual_network, text_network, texts
 from PIL import Image
 
 from shoreup.encoders import choose_encoder, restore_encoder
@@ -143,8 +143,22 @@ def test_a_stored_encoder_keeps_its_precision(tmp_path, monkeypatch):
         choose_encoder(TEXTS, name=folder)
 
 
-def test_another_family_has_no_graph(tmp_path):
-    encoder = choose_encoder(IMAGES, name=dual_network(tmp_path, "clip"))
+@pytest.mark.parametrize(("family", "precision"), [("clip", None), ("dinov2", "int8")])
+def test_the_graph_of_a_network_that_crops_is_the_network(tmp_path, monkeypatch, family, precision):
+    vision = SMALL | {"num_hidden_layers": 2, "patch_size": 4}
+    settings = {"text_config": SMALL | {"vocab_size": 8}, "vision_config": vision | {"image_size": 16}}
+    config = transformers.AutoConfig.for_model(family, **settings if family == "clip" else vision | {"image_size": 28})
+    shaken(transformers.AutoModel.from_config(config), tmp_path)
+    (tmp_path / "preprocessor_config.json").write_text(json.dumps(CROPPING))
+    items = memory_items([*PICTURES[:3], PICTURES[3].resize((31, 23)), PICTURES[4].resize((9, 40))], "X", Columns())
+    encoder = replace(choose_encoder(items, name=str(tmp_path)), split=32)
+    assert encoder.precision == precision
+    monkeypatch.setenv("SHOREUP_PRECISION", "float32")
+    assert error(vectors(encoder, items, precision="float32"), vectors(encoder, items, precision=None)) < 1e-3
+
+
+def test_other_preprocessing_has_no_graph(tmp_path):
+    encoder = choose_encoder(IMAGES, name=dual_network(tmp_path, "siglip", do_center_crop=True, crop_size=16))
     assert encoder.precision is None
     with pytest.raises(ShoreupError, match="has no ONNX graph"):
         encoder.graph()

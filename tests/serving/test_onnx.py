@@ -195,14 +195,16 @@ def test_texts_go_in_as_tokens_and_characters(manual, tmp_path):
     assert session.run(["label"], inputs([" "]))[0].tolist() == [""]
 
 
-@pytest.mark.parametrize("encoder", ["pixels", "siglip"])
-def test_images_go_in_as_resized_squares(encoder, manual, tmp_path):
+@pytest.mark.parametrize("encoder", ["pixels", "siglip", "clip"])
+def test_images_go_in_as_resized_squares(encoder, manual, tmp_path, monkeypatch):
+    if encoder == "clip":
+        monkeypatch.setenv("SHOREUP_PRECISION", "float32")  # torch runs it
     paths = sorted(write_images(tmp_path / "photos", 60, 0).glob("*/*"))
     y, name = (
         [path.parent.name for path in paths],
         encoder if encoder == "pixels" else dual_network(tmp_path / "n", encoder),
     )
-    source = (paths[::2], y[::2]) if encoder == "pixels" else (None, None)  # SigLIP starts from the names alone
+    source = (paths[::2], y[::2]) if encoder == "pixels" else (None, None)  # a network starts from the names alone
     learner = Learner(*source, paths[1::2], encoder=name, classes=sorted(set(y)))
     learner.teach(np.arange(0, 30, 2), y[1::4])
     session = exported(learner.model, tmp_path)
@@ -211,7 +213,8 @@ def test_images_go_in_as_resized_squares(encoder, manual, tmp_path):
 
 def test_an_encoder_with_no_graph_is_refused_and_nothing_is_written(tmp_path):
     paths = sorted(write_images(tmp_path / "photos", 12, 0).glob("*/*"))
-    learner = Learner(paths, [path.parent.name for path in paths], paths, encoder=dual_network(tmp_path / "n", "clip"))
+    network = dual_network(tmp_path / "n", "clip", image_processor_type="ConvNextImageProcessor", size=16)
+    learner = Learner(paths, [path.parent.name for path in paths], paths, encoder=network)
     with pytest.raises(ShoreupError, match="has no ONNX graph"):
         shoreup.save(learner.model, tmp_path / "model", onnx=True)
     assert not (tmp_path / "model").exists()

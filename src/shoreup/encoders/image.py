@@ -28,9 +28,12 @@ class ImageEncoder(Pretrained):
 
     @classmethod
     def locate(cls, name: str) -> Self:
+        """CLIP stays with torch, which its text half needs anyway. Its graph is for exports."""
         encoder = super().locate(name)
         with loading(name):
-            return replace(encoder, scales_twice=encoder.settings("config.json").get("model_type") == "efficientnet")
+            family = encoder.settings("config.json").get("model_type")
+        precision = None if family == "clip" else encoder.precision
+        return replace(encoder, precision=precision, scales_twice=family == "efficientnet")
 
     def with_middle_layer(self) -> Self:
         """Both come from one forward pass. A network that does not show its layers stays as it is."""

@@ -68,8 +68,9 @@ class Pretrained(Encoder):
         self.check_unchanged()
         if self.precision is None and not self.has_graph():
             raise ShoreupError(
-                f"The encoder {self.model} has no ONNX graph. SigLIP, BERT, DistilBERT, RoBERTa and XLM-RoBERTa have "
-                "one, if their weights are in model.safetensors."
+                f"The encoder {self.model} has no ONNX graph. SigLIP, CLIP, DINOv2, BERT, DistilBERT, RoBERTa and "
+                "XLM-RoBERTa have one, with their usual preprocessing and their weights in model.safetensors. "
+                "Export without --onnx, or start a project from your own embeddings with --features."
             )
 
     @classmethod

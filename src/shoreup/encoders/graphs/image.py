@@ -6,47 +6,75 @@ from typing import Any, Self
 
 import numpy as np
 
-from shoreup.encoders.graphs import siglip
+from shoreup.encoders.graphs import clip, dinov2, siglip
 from shoreup.encoders.graphs.graph import Graph
 from shoreup.encoders.graphs.runtime import Session, side_by_side
 from shoreup.encoders.pictures import open_picture
 from shoreup.encoders.pretrained import Pretrained, loading
 from shoreup.readers.images import UnreadableImage
 
+# Each has `image_settings`, which is None for a variant with no graph, and `image_half`, which takes those and
+# normalised pixels, and gives the embeddings and the means of the middle layer.
+_FAMILIES = {"siglip": siglip, "clip": clip, "dinov2": dinov2}
 _FILTERS = {"SiglipImageProcessor": 3, "ViTImageProcessor": 2}  # these only resize and scale, by default with this
+_CROPPING = ("CLIPImageProcessor", "CLIPFeatureExtractor", "BitImageProcessor")
 
 
 @dataclass(frozen=True)
 class Resizing:
-    """All the preparing that an image needs: Pillow's filter `resample` makes it a square, and the graph scales it."""
+    """All the preparing that an image needs: Pillow's filter `resample` makes it a square, and the graph scales it.
+
+    With a `shortest_edge`, it is resized to that and keeps its shape, and the square is cut from its middle.
+    """
 
     side: int
     resample: int
     gain: np.ndarray
     offset: np.ndarray
+    shortest_edge: int | None
 
     @classmethod
     def read(cls, encoder: Pretrained) -> Self | None:
         """None if the network's processor does more than that."""
         settings = encoder.settings("preprocessor_config.json") or {}
-        kind, size = settings.get("image_processor_type", "").removesuffix("Fast"), settings.get("size", 224)
-        own = siglip.half(encoder.settings("config.json"), "vision")["image_size"]
-        if kind not in _FILTERS or size not in (own, {"height": own, "width": own}):
+        kind = settings.get("image_processor_type", settings.get("feature_extractor_type", "")).removesuffix("Fast")
+        crops, size = settings.get("do_center_crop", kind in _CROPPING), settings.get("size", 224)
+        if crops and kind in _CROPPING and {"image_mean", "image_std"} <= set(settings):
+            side, edge = _length(settings.get("crop_size", 224), "height", "width"), _length(size, "shortest_edge")
+        elif not crops and kind in _FILTERS:
+            side = edge = _length(size, "height", "width")
+        else:
             return None
-        if settings.get("do_center_crop") or not settings.get("do_resize", True):
+        if not 0 < side <= edge or not settings.get("do_resize", True):
             return None
         scale = settings.get("rescale_factor", 1 / 255) if settings.get("do_rescale", True) else 1
         moments = [settings.get(key, 0.5) for key in ("image_mean", "image_std")]
         mean, std = map(np.array, moments if settings.get("do_normalize", True) else (0.0, 1.0))
-        return cls(own, settings.get("resample", _FILTERS[kind]), scale / std, -mean / std)
+        return cls(
+            side, settings.get("resample", _FILTERS.get(kind, 3)), scale / std, -mean / std, edge if crops else None
+        )
 
     def pixels(self, path: Any) -> np.ndarray:
-        return np.asarray(open_picture(path, self.side).resize((self.side, self.side), self.resample))
+        image, side = open_picture(path, self.side), self.side
+        if self.shortest_edge is None:
+            return np.asarray(image.resize((side, side), self.resample))
+        width, height = (self.shortest_edge * length // min(image.size) for length in image.size)
+        left, top = (width - side) // 2, (height - side) // 2
+        return np.asarray(image.resize((width, height), self.resample).crop((left, top, left + side, top + side)))
+
+
+def _length(size: Any, *keys: str) -> int:
+    """Of a processor's size, which is a number or has that number under just these keys. 0 for any other."""
+    length = size.get(keys[0]) if isinstance(size, dict) else size
+    return length if isinstance(length, int) and size in (length, dict.fromkeys(keys, length)) else 0
 
 
 def has_image_graph(encoder: Pretrained) -> bool:
-    is_known = siglip.is_siglip(encoder.settings("config.json"))
-    return is_known and encoder.has_file("model.safetensors") and Resizing.read(encoder) is not None
+    config = encoder.settings("config.json")
+    if config.get("model_type") not in _FAMILIES or not encoder.has_file("model.safetensors"):
+        return False
+    resizing = Resizing.read(encoder)
+    return resizing is not None and _FAMILIES[config["model_type"]].image_settings(config, resizing.side) is not None
 
 
 def image_graph(encoder: Pretrained, resizing: Resizing, middle: bool) -> Graph:
@@ -54,8 +82,10 @@ def image_graph(encoder: Pretrained, resizing: Resizing, middle: bool) -> Graph:
     graph, config, side = Graph(), encoder.settings("config.json"), resizing.side
     op, pixels = graph.op, graph.input("pixels", np.uint8, ("batch", side, side, 3))
     scaled = op("Add", op("Mul", op("Cast", pixels, to=1), resizing.gain), resizing.offset)
-    parts = siglip.image_half(graph, scaled, config, encoder.weights(), encoder.precision == "int8")[: 1 + middle]
-    graph.output("vectors", op("Concat", *parts, axis=1), len(parts) * siglip.half(config, "vision")["hidden_size"])
+    family = _FAMILIES[config["model_type"]]
+    settings = family.image_settings(config, side)
+    parts = family.image_half(graph, scaled, settings, encoder.weights(), encoder.precision == "int8")[: 1 + middle]
+    graph.output("vectors", op("Concat", *parts, axis=1), len(parts) * settings["hidden_size"])
     return graph
 
 

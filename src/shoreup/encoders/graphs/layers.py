@@ -9,6 +9,7 @@ from shoreup.encoders.graphs.linear import linear
 from shoreup.encoders.weights import Weights
 
 GELUS = {"gelu": "none", "gelu_new": "tanh", "gelu_pytorch_tanh": "tanh"}
+QUICK_GELU = "quick_gelu"
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,10 @@ class Layers:
         return self.graph.op("LayerNormalization", rows, module["weight"], module["bias"], epsilon=self.epsilon)
 
     def feed_forward(self, rows: str, first: Weights, second: Weights) -> str:
-        return self.linear(self.graph.op("Gelu", self.linear(rows, first), approximate=GELUS[self.activation]), second)
+        op, rows = self.graph.op, self.linear(rows, first)
+        if self.activation == QUICK_GELU:
+            return self.linear(op("Mul", rows, op("Sigmoid", op("Mul", rows, 1.702))), second)
+        return self.linear(op("Gelu", rows, approximate=GELUS[self.activation]), second)
 
     def attention(self, rows: str, length: str, modules: list[Weights], bias: str | None = None) -> str:
         """`modules` make the queries, the keys, the values and the output. `bias` is added to the scores."""

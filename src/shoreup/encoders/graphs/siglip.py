@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from shoreup.encoders.graphs import vit
 from shoreup.encoders.graphs.graph import Graph
 from shoreup.encoders.graphs.layers import GELUS, Layers
 from shoreup.encoders.graphs.linear import linear
@@ -37,52 +38,32 @@ def is_siglip(config: dict[str, Any]) -> bool:
     )
 
 
-def image_half(graph: Graph, pixels: str, config: dict[str, Any], weights: Weights, quantized: bool) -> tuple[str, str]:
-    """The embeddings, and the means of the middle layer, of normalised pixels with the shape (items, side, side, 3)."""
-    settings, weights = half(config, "vision"), weights / "vision_model"
-    op, layers, patch = graph.op, _layers(graph, settings, quantized), settings["patch_size"]
-    grid, kernel = settings["image_size"] // patch, weights["embeddings.patch_embedding.weight"]
-    whole = op("Slice", pixels, [0, 0], [grid * patch] * 2, [1, 2])
-    patches = op("Transpose", op("Reshape", whole, [-1, grid, patch, grid, patch * 3]), perm=[0, 1, 3, 2, 4])
-    patches = op("Reshape", patches, [-1, grid * grid, patch * patch * 3])
-    positions = weights["embeddings.position_embedding.weight"]
-    kernel = kernel.transpose(0, 2, 3, 1).reshape(len(kernel), -1)
-    rows = linear(graph, patches, kernel, positions + weights["embeddings.patch_embedding.bias"])
-    length = op("Identity", [grid * grid])
-    states = _encoder(layers, op("Reshape", rows, [-1, layers.width]), length, settings, weights)
+def image_settings(config: dict[str, Any], side: int) -> dict[str, Any] | None:
+    settings = half(config, "vision")
+    return settings if is_siglip(config) and settings["image_size"] == side else None
+
+
+def image_half(graph: Graph, pixels: str, settings: dict[str, Any], weights: Weights, quantized: bool) -> list[str]:
+    weights, layers = weights / "vision_model", vit.layers_of(graph, settings, quantized)
+    grid = settings["image_size"] // settings["patch_size"]
+    offsets = weights["embeddings.position_embedding.weight"] + weights["embeddings.patch_embedding.bias"]
+    rows = vit.tokens(graph, pixels, grid, weights["embeddings.patch_embedding.weight"], offsets)
+    length = graph.op("Identity", [grid**2])
+    states = vit.encoder(layers, rows, length, settings, weights)
     tokens = layers.by_item(layers.norm(states[-1], weights / "post_layernorm"), length)
-    # ReduceMean adds in another order for one item than for several.
-    middle = op("MatMul", np.full((1, grid * grid), 1 / grid**2), layers.by_item(states[len(states) // 2], length))
-    return _attention_pooling(_layers(graph, settings, False), tokens, weights / "head"), op("Squeeze", middle, [1])
+    embeddings = _attention_pooling(replace(layers, quantized=False), tokens, weights / "head")
+    return [embeddings, vit.middle_means(layers, states, grid**2)]
 
 
 def text_half(graph: Graph, ids: str, config: dict[str, Any], weights: Weights) -> str:
     """The embeddings of texts that are padded to the full length."""
     settings, weights = half(config, "text"), weights / "text_model"
-    op, layers = graph.op, replace(_layers(graph, settings, False), mapped=True)
+    op, layers = graph.op, replace(vit.layers_of(graph, settings, False), mapped=True)
     words = op("Gather", graph.table(weights["embeddings.token_embedding.weight"]), ids)
     rows = op("Reshape", op("Add", words, weights["embeddings.position_embedding.weight"]), [-1, layers.width])
     length = op("Shape", ids, start=1)
-    last = op("Gather", layers.by_item(_encoder(layers, rows, length, settings, weights)[-1], length), -1, axis=1)
+    last = op("Gather", layers.by_item(vit.encoder(layers, rows, length, settings, weights)[-1], length), -1, axis=1)
     return linear(graph, layers.norm(last, weights / "final_layer_norm"), weights["head.weight"], weights["head.bias"])
-
-
-def _layers(graph: Graph, settings: dict[str, Any], quantized: bool) -> Layers:
-    keys = "hidden_size", "num_attention_heads", "layer_norm_eps", "hidden_act"
-    width, heads, epsilon, activation = (settings[key] for key in keys)
-    return Layers(graph, width, heads, epsilon, activation, quantized)
-
-
-def _encoder(layers: Layers, rows: str, length: str, settings: dict[str, Any], weights: Weights) -> list[str]:
-    """The input, and the output of each layer."""
-    op, states = layers.graph.op, [rows]
-    for number in range(settings["num_hidden_layers"]):
-        layer = weights / f"encoder.layers.{number}"
-        modules = [layer / f"self_attn.{name}_proj" for name in ("q", "k", "v", "out")]
-        rows = op("Add", rows, layers.attention(layers.norm(rows, layer / "layer_norm1"), length, modules))
-        change = layers.feed_forward(layers.norm(rows, layer / "layer_norm2"), layer / "mlp.fc1", layer / "mlp.fc2")
-        states.append(rows := op("Add", rows, change))
-    return states
 
 
 def _attention_pooling(layers: Layers, tokens: str, head: Weights) -> str:

@@ -31,7 +31,10 @@ class Networks:
         if isinstance(encoder, TextEncoder):
             self.about[f"tokenizer{suffix}"] = _padding(encoder.tokenizer()).to_str()
         else:
-            self.about[f"resample{suffix}"] = str(encoder.resizing().resample)
+            resizing = encoder.resizing()
+            self.about[f"resample{suffix}"] = str(resizing.resample)
+            if resizing.shortest_edge is not None:
+                self.about[f"shortest_edge{suffix}"] = str(resizing.shortest_edge)
         return self.outputs.setdefault(f"network{suffix}/vectors", Traced.input(np.float32, graph.width))
 
     def join(self, model: ModelProto) -> None:
