@@ -3,7 +3,7 @@
     pip install ".[torch,test]"
     python benchmarks/speed.py DATA
 
-DATA holds embeddings/, forest/, gestures/ and bank/. It takes about five minutes, 4 GB of memory and 1 GB of
+DATA holds embeddings/, forest/, gestures/, bank/ and intents/. It takes about five minutes, 4 GB of memory and 1 GB of
 temporary files, and wants a quiet machine.
 """
 
@@ -122,8 +122,18 @@ def hundred_thousand(data: Path) -> Iterator[Row]:
     yield "Predicting one row", shown(one), "", ""
 
 
+def true_class_round(learner: Learner, y: np.ndarray) -> float:
+    """The mean of 10 rounds of 40."""
+
+    def one_round() -> object:
+        rows = learner.query(40).indices
+        learner.teach(rows, y[rows])
+        return learner.predictor
+
+    return float(np.mean([seconds(one_round) for _ in range(10)]))
+
+
 def true_classes(data: Path) -> Iterator[Row]:
-    """The mean of 10 rounds of 40, from raw tables."""
     import lightgbm
     import pandas as pd
 
@@ -134,15 +144,25 @@ def true_classes(data: Path) -> Iterator[Row]:
         )
         y_source, y = source.pop("label").to_numpy(), target.pop("label").to_numpy()
         learner, X = Learner(source, y_source, target), pd.get_dummies(source).to_numpy(float)
-
-        def one_round(learner: Learner = learner, y: np.ndarray = y) -> object:
-            rows = learner.query(40).indices
-            learner.teach(rows, y[rows])
-            return learner.predictor
-
-        ours = float(np.mean([seconds(one_round) for _ in range(10)]))
+        ours = true_class_round(learner, y)
         theirs = seconds(partial(lightgbm.LGBMClassifier(verbose=-1).fit, X, y_source), 3)
         yield faster(f"A round of true classes on {name}", ours, "One LightGBM refit", theirs)
+
+
+def texts(data: Path) -> Iterator[Row]:
+    """The same on intents. Embedding them takes a minute or two."""
+    import pandas as pd
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.svm import LinearSVC
+
+    source, target = (pd.read_csv(data / "intents" / f"{side}.csv") for side in ("source", "target"))
+    learner = Learner(source["text"].tolist(), source["label"], target["text"].tolist())
+    X = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True).fit_transform(source["text"])
+    ours, theirs = (
+        true_class_round(learner, target["label"].to_numpy()),
+        seconds(partial(LinearSVC().fit, X, source["label"]), 3),
+    )
+    yield faster("A round of true classes on intents", ours, "One refit of an SVM on n-grams", theirs)
 
 
 def million(data: Path) -> Iterator[Row]:
@@ -166,7 +186,7 @@ def whole_commands(data: Path) -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (signs, hundred_thousand, true_classes, million, whole_commands)}
+    parts = {part.__name__: part for part in (signs, hundred_thousand, true_classes, texts, million, whole_commands)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="*", choices=parts, default=parts)

@@ -23,3 +23,10 @@ def blobs(classes=("ant", "bee", "cat"), source=90, target=120, width=8, seed=0)
         y = np.arange(n) % len(classes)
         parts += [(means[y] + rng.normal(size=(n, width))).astype(np.float32), np.array(classes)[y]]
     return Blobs(*parts)
+
+
+def moved_rule(n, is_target):
+    """A table of three classes. In the target, whose last column is far off, a band of another column decides."""
+    X = np.random.default_rng(n).normal(size=(n, 20))
+    X[:, -1] += 6 * is_target
+    return X, np.digitize(abs(X[:, 1]) if is_target else X[:, 0], [0.4, 1])

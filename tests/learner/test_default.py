@@ -6,8 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from lightgbm import LGBMClassifier
 from scipy.sparse import csr_array
 from scipy.special import softmax
+from shifted_blobs import moved_rule
 from sklearn.datasets import make_classification
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
@@ -103,6 +105,20 @@ def test_with_no_shift_answers_mend_a_fine_boundary_as_retraining_does():
     assert model.score(test, y_test) > forest.score(test, y_test) - 0.005
 
 
+def test_trees_are_retrained_when_another_column_decides_in_the_target():
+    (X_source, y_source), (pool, y_pool), (test, y_test) = (moved_rule(n, n > 600) for n in (600, 1000, 2000))
+    learner, rows = Learner(X_source, y_source, pool), np.arange(200)
+    frozen = Learner(X_source, y_source, pool, foundation=replace(learner.foundation, source_sample=None))
+    for one in learner, frozen:
+        one.teach(rows, y_pool[rows])
+    rival = LGBMClassifier(verbose=-1, n_jobs=1).fit(
+        np.vstack([X_source, pool[rows]]), np.append(y_source, y_pool[rows])
+    )
+    score = learner.model.score(test, y_test)
+    assert score > max(rival.score(test, y_test) - 0.02, frozen.model.score(test, y_test) + 0.1)
+    assert "retrained" in next(iter(learner.reliance().experts))
+
+
 def test_under_a_shift_a_linear_model_that_fails_on_the_source_has_no_say():
     def rings(n, seed, stretch):
         X = np.random.default_rng(seed).normal(size=(n, 4)) * [stretch, 1, 1, 1]
@@ -138,6 +154,47 @@ def test_answers_that_are_no_fair_sample_do_no_harm(listed, moved):
     assert learner.model.score(test + drift, y_test) > start - 0.02
 
 
+@pytest.mark.parametrize("own", [False, True])
+@pytest.mark.parametrize("listed", ["mistakes", "mistakes by yes or no", "mostly mistakes", "members"])
+def test_a_list_stays_harmless_beside_other_answers(listed, own):
+    source, (pool, y_pool), (test, y_test) = rare(1000, 0.3, 0), rare(2000, 0.3, 1), rare(4000, 0.3, 2)
+    pool[:, 5], test[:, 5] = pool[:, 5] + 2, test[:, 5] + 2
+    learner = Learner(None, None, pool, base=LogisticRegression().fit(*source)) if own else Learner(*source, pool)
+    start, wrong = learner.model.score(test, y_test), learner.model.predict(pool) != y_pool
+    rows = np.flatnonzero(y_pool if listed == "members" else wrong)[:80]
+    if listed == "mostly mistakes":
+        rows = np.append(rows, np.flatnonzero(~wrong)[:50])
+    if focus := [1] * (listed in ("members", "mistakes by yes or no")):
+        learner.teach_binary(rows, 1, y_pool[rows] == 1)
+    else:
+        learner.teach(rows, y_pool[rows])
+    models = learner.model, *taught(learner, y_pool, focus or None, rounds=2)
+    assert min(model.score(test, y_test) for model in models) > start - 0.03
+
+
+def test_the_model_does_not_depend_on_how_fair_answers_were_split_into_rounds():
+    pool, y = rare(1000, 0.3, 1)
+    whole = Learner(*rare(500, 0.3, 0), pool)
+    by_class, by_tens = copy.deepcopy(whole), copy.deepcopy(whole)
+    whole.teach(np.arange(60), y[:60])
+    for rows in np.flatnonzero(y[:60]), np.flatnonzero(1 - y[:60]):
+        by_class.teach(rows, y[rows])
+    for rows in np.split(np.arange(60), 6):
+        by_tens.teach(rows, y[rows])
+    for learner in by_class, by_tens:
+        np.testing.assert_array_equal(learner.model.predict_proba(pool), whole.model.predict_proba(pool))
+
+
+def test_a_model_of_the_users_that_gives_only_labels_is_soon_corrected():
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=2000)
+    X = 3 * np.eye(6)[y] + rng.normal(size=(2000, 6))
+    proba = np.eye(3)[(X[:, :3] + [0, 3, 0]).argmax(axis=1)]
+    learner = Learner(None, None, X[:1000], base_proba=proba[:1000])
+    *_, model = taught(learner, y, rounds=2)
+    assert np.mean(model.predict(X[1000:], proba[1000:]) == y[1000:]) > np.mean(proba.argmax(axis=1) == y) + 0.12
+
+
 def test_a_yes_for_one_focus_class_does_not_wear_down_another():
     rng = np.random.default_rng(0)
     y = rng.integers(3, size=3800)
@@ -162,6 +219,25 @@ def test_a_focus_class_is_not_bought_at_the_cost_of_classes_that_overlap_it():
         f1_score(y_test, m.predict(test), average="macro") for m in (learner.model, *taught(learner, y_pool, [1], 5))
     ]
     assert min(scores) > scores[0] - 0.02
+
+
+def test_of_two_classes_the_focus_is_not_bought_at_the_cost_of_the_other():
+    def noisy(n, seed):
+        X = (rng := np.random.default_rng(seed)).normal(size=(n, 4))
+        return X, (0.6 * X[:, 0] + rng.logistic(size=n) > 0.3).astype(int)
+
+    (pool, y_pool), (test, y_test) = noisy(1500, 1), noisy(6000, 2)
+    learner = Learner(*noisy(1500, 0), pool)
+    models = learner.model, *taught(learner, y_pool, [1], 5)
+    scores = [f1_score(y_test, model.predict(test), average="macro") for model in models]
+    assert min(scores) > scores[0] - 0.015
+
+
+def test_yes_or_no_answers_about_a_noisy_class_change_few_predictions():
+    (pool, y_pool), drift = overlapping(1500, 1), 2 * np.eye(8)[7]
+    learner = Learner(*overlapping(1500, 0), pool + drift)
+    before, (model,) = learner.model.predict(pool + drift), taught(learner, y_pool, [0], rounds=1)
+    assert np.mean(model.predict(pool + drift) != before) < 0.03
 
 
 def test_a_model_of_the_users_that_is_mostly_wrong_is_not_taken_for_one_whose_mistakes_are_listed():

@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from shoreup import Learner, ShoreupError
+from shoreup.models.protocols import TrainingSet
 
 CLASSES = ("ant", "bee", "cat", "dog")
 YS, Y = np.resize(CLASSES, 200), np.resize(CLASSES, 1200)
@@ -165,6 +166,16 @@ def test_the_same_seed_gives_the_same_picks_and_copies_are_independent():
     assert len(twin.answers) == 24
     assert twin.foundation is first.foundation
     np.testing.assert_array_equal(held.predict_proba(TEST), before)
+
+
+def test_a_query_after_many_answers_reads_only_some_of_them(monkeypatch):
+    monkeypatch.setattr("shoreup.strategies.expected_gain.SCORED_ANSWERS", 50)
+    learner = fresh()
+    learner.teach(np.arange(400), Y_POOL[:400])
+    learner.correction = learner.correction
+    monkeypatch.setattr(TrainingSet, "answered", property(lambda _: pytest.fail("every answer was represented")))
+    for focus in None, "ant":
+        assert learner.query(10, focus).indices.min() >= 400
 
 
 def test_the_users_arrays_are_never_written_to():

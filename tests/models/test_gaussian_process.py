@@ -86,16 +86,15 @@ def test_the_answers_find_the_expert_that_is_right():
     assert fit_posterior(prior(1), inputs, y, Configuration())[0].weights[ROBUST, 1] > 0.7
 
 
-def test_fitting_the_hardest_of_many_answers_is_close_to_fitting_all(monkeypatch):
+def test_fitting_the_hardest_of_many_answers_is_close_to_fitting_all():
     inputs, y = problem(1500)
 
-    def predicted():
-        posterior = fit_posterior(prior(), inputs.take(slice(1000)), y[:1000], FIXED)[0]
+    def predicted(config):
+        posterior = fit_posterior(prior(), inputs.take(slice(1000)), y[:1000], config)[0]
         return len(posterior.support), posterior.logits(inputs.take(slice(1000, None))).argmax(axis=1)
 
-    every, exact = predicted()
-    monkeypatch.setattr(inference, "MOST_ROWS", 450)
-    few, bounded = predicted()
+    every, exact = predicted(FIXED)
+    few, bounded = predicted(replace(FIXED, most_answers=450))
     assert (few, every) == (450, 1000)
     assert np.mean(bounded == exact) > 0.97
 

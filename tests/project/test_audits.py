@@ -113,7 +113,7 @@ def test_a_small_reserve_gives_way_to_the_items_at_hand_and_the_claim_says_so(tm
     truth = np.array([true_class(item.id) == "cat" for item in project.target.items(rows)])
 
     def accuracy(learner):
-        predicted = (np.log(learner.proba(rows)) + learner.correction.decision_bias).argmax(axis=1)
+        predicted = learner.predictor.predict(project.target.pool.take(np.array(rows)))[0]
         return ((predicted == 0) == truth).mean()
 
     before, after = accuracy(project.learner(0)), accuracy(project.learner())

@@ -1,4 +1,4 @@
-"""Projects and models of formats 2 and 3 open whole, and give the models that they gave. The data is made up."""
+"""Projects and models of formats 2 to 4 open whole, and give the models that they gave. The data is made up."""
 
 import json
 import shutil
@@ -13,7 +13,7 @@ from shoreup.audit import stored
 from shoreup.audit.levels import UNSHARED
 from shoreup.store.database import VERSION
 
-pytestmark = pytest.mark.parametrize(("version", "name"), [(2, "table"), (2, "images"), (3, "table")])
+pytestmark = pytest.mark.parametrize(("version", "name"), [(2, "table"), (2, "images"), (3, "table"), (4, "table")])
 
 
 @pytest.fixture

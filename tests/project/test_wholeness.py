@@ -203,7 +203,7 @@ def read_only(folder, monkeypatch):
     assert contents() == before
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
 def test_a_read_only_project_has_a_status_and_a_model(tmp_path, monkeypatch, version):
     if version < VERSION:
         shutil.unpack_archive(Path(__file__).parents[1] / "fixtures" / f"format-{version}.zip", tmp_path)
@@ -216,7 +216,7 @@ def test_a_read_only_project_has_a_status_and_a_model(tmp_path, monkeypatch, ver
     with read_only(folder, monkeypatch):
         status, proba = Project(folder).status(), Project(folder).learner().proba(np.arange(8))
         run("status", folder)
-        run("export", folder, "--out", tmp_path / "exported")
+        run("export", folder, "--out", tmp_path / "exported", "--allow-harm")
         assert "read-only" in run("add-class", folder, "fox", fails=True).stderr
         assert "read-only" in run("add", folder, "more.csv", fails=True).stderr
     assert status == Project(folder).status()

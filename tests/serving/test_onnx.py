@@ -17,6 +17,7 @@ from networks import dual_network, text_network, texts
 from projects import answer, blobs, make_project, run, write_images
 from scipy.sparse import csr_array
 from scipy.special import softmax
+from shifted_blobs import moved_rule
 from tokenizers import Tokenizer
 
 import shoreup
@@ -59,6 +60,18 @@ def assert_agree(session, inputs, model, items, atol=2e-4, **own):
     first = session.run(["probabilities"], {name: rows[:1] for name, rows in inputs.items()})[0]
     np.testing.assert_allclose(first, proba[:1], atol=atol)
     return label, proba
+
+
+def test_retrained_trees_and_hysteresis(tmp_path):
+    pool, y = moved_rule(500, True)
+    learner = Learner(*moved_rule(300, False), pool)
+    learner.teach(np.arange(150), y[:150])
+    learner.teach_binary(np.arange(150, 170), 1, y[150:170] == 1)
+    assert learner.correction.retrained is not None and learner.correction.hysteresis is not None
+    session = exported(learner.model, tmp_path)
+    assert_agree(
+        session, {session.get_inputs()[0].name: pool.astype(np.float32)}, shoreup.load(tmp_path / "model"), pool
+    )
 
 
 def widened(X, width):

@@ -13,7 +13,7 @@ from shoreup.learner.classes import Classes
 from shoreup.models.answers import NONE
 from shoreup.models.ensemble.base import Ensemble
 from shoreup.models.predictor import ClassName
-from shoreup.models.protocols import LOG_FLOOR, Base, Correction, TrainingSet
+from shoreup.models.protocols import LOG_FLOOR, Base, Correction, TrainingSet, decide
 from shoreup.numerics.forests import sum_rows
 from shoreup.numerics.rows import softmax, top
 
@@ -45,12 +45,10 @@ class Diagnosis:
 def diagnose(
     classes: Classes, lesson: TrainingSet, model: Correction, neighbours: np.ndarray, base: Base
 ) -> list[Diagnosis]:
-    logits = model.logits(lesson.sample)
+    logits, scores = decide(model, lesson.sample)
     beliefs = model.beliefs(lesson.sample, logits) if hasattr(model, "beliefs") else logits
     n_rows, n_columns = logits.shape
-    predicted = csr_array(
-        (np.ones(n_rows), ((logits + model.decision_bias).argmax(axis=1), np.arange(n_rows))), shape=(n_columns, n_rows)
-    )
+    predicted = csr_array((np.ones(n_rows), (scores.argmax(axis=1), np.arange(n_rows))), shape=(n_columns, n_rows))
     truth, seen = _guess_truth(beliefs, lesson, neighbours, base)
     confusion = predicted @ truth  # [predicted, true]
     claimed, size, right = confusion.sum(axis=1), confusion.sum(axis=0), confusion.diagonal().copy()

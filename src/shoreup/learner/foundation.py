@@ -39,6 +39,7 @@ class Foundation:
     sample: Representation
     sample_fingerprints: np.ndarray
     neighbours: np.ndarray  # for each row of the sample, the places of its nearest others
+    source_sample: tuple[np.ndarray, np.ndarray] | None = None  # features and classes, if the base wants them
 
     def check(self, data: Data) -> None:
         """Stop unless the target begins with the rows that this was fitted on. A spread of them is compared."""
@@ -71,7 +72,11 @@ def fit_foundation(data: Data, model: str, seed: int, start: int) -> Foundation:
     rows = draw_sample(rows, len(data.classes), rng)
     views, given, order = data.take(rows), data.given(rows), rng.permutation(len(rows))
     shuffled = [X[order] for X in views], None if given is None else given[order]
-    base = fit_base(model, Domains(len(data.classes), data.views, *data.source(seed), *shuffled, seed))
+    X_source, y_source = data.source(seed)
+    base = fit_base(model, Domains(len(data.classes), data.views, X_source, y_source, *shuffled, seed))
+    kept, source_sample = np.sort(rng.permutation(len(y_source))[: getattr(base, "source_rows_wanted", 0)]), None
+    if len(kept):
+        source_sample = represent(base, [X[kept] for X in X_source], None, len(data.classes)).features, y_source[kept]
     sample, prints = represent(base, views, given, len(data.classes)), fingerprints(views[0])
     set_aside, neighbours = (
         np.flatnonzero(~usable),
@@ -89,4 +94,5 @@ def fit_foundation(data: Data, model: str, seed: int, start: int) -> Foundation:
         sample,
         prints,
         neighbours,
+        source_sample,
     )

@@ -46,7 +46,6 @@ class Periods:
         return replace(
             whole,
             answers=whole.answers.without(whole.answers.rows[~inside].tolist()),
-            answered=whole.answered[inside],
             sample=sample.widened(whole.n_classes),
             sample_rows=drawn,
             sample_weight=len(self._askable(start, stop)) / len(drawn),

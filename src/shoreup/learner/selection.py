@@ -9,7 +9,7 @@ import numpy as np
 from shoreup.errors import ShoreupError
 from shoreup.learner.target import Candidates, Target
 from shoreup.models.predictor import ClassName
-from shoreup.models.protocols import Correction, TrainingSet
+from shoreup.models.protocols import Correction, TrainingSet, decide
 from shoreup.numerics.rows import fingerprints
 from shoreup.numerics.threads import one_blas_thread
 from shoreup.strategies import JointStrategy, OverallStrategy, Picks, PoolState, State, Strategy
@@ -53,8 +53,8 @@ def select(
         positions, scores = strategy.select_overall(
             PoolState(rows, left := opens[0], groups[left], model, lesson, rng), n
         )
-        logits = model.logits(rows[left[positions]]) + model.decision_bias
-        return candidates.rows[left[positions]], logits[:, : lesson.n_classes].argmax(axis=1), scores
+        predicted = decide(model, rows[left[positions]])[1][:, : lesson.n_classes].argmax(axis=1)
+        return candidates.rows[left[positions]], predicted, scores
     states = [
         State(rows, left, groups[left], model, lesson, rng, column, log_odds[left])
         for column, left, log_odds in zip(focus, opens, candidates.log_odds.T, strict=True)

@@ -15,7 +15,7 @@ from shoreup.models.protocols import Aim, Correction, Representation, TrainingSe
 from shoreup.numerics.rows import fingerprints, finite
 
 SHORTLIST = 1024
-LEAST_FOR_A_CLASS = 32
+LEAST_FOR_A_CLASS, MOST_FOR_A_CLASS = 32, 400
 MOST_MEMBERS = 100
 FRESH_ROWS = 128  # drawn anew for each query, so that the search for missed members does not wear out the sample
 
@@ -65,9 +65,11 @@ class Target:
 
     def training_set(self, answers: Answers, n_classes: int, aims: Mapping[int, Aim]) -> TrainingSet:
         rows, seed, source = self.foundation.sample_rows, self.foundation.seed, partial(getattr, self, "source")
-        answered, sample = self.represent(answers.rows, n_classes), self.foundation.sample.widened(n_classes)
+        represent_rows, sample = partial(self.represent, n_classes=n_classes), self.foundation.sample.widened(n_classes)
         weight = np.count_nonzero(self.askable[self.foundation.start : self.foundation.n_rows]) / len(rows)
-        return TrainingSet(n_classes, answers, answered, sample, rows, source, seed, weight, aims)
+        return TrainingSet(
+            n_classes, answers, represent_rows, sample, rows, source, seed, weight, aims, self.foundation.source_sample
+        )
 
     def candidates(
         self,
@@ -111,7 +113,7 @@ class Target:
         size, free = max(SHORTLIST, 4 * n), np.flatnonzero(others)
         if not log_odds.shape[1] or self._probe is None:
             return np.sort(rng.choice(free, min(4 * size, len(free)), replace=False))
-        each = max(-(-size // log_odds.shape[1]), LEAST_FOR_A_CLASS)
+        each = max(min(-(-size // log_odds.shape[1]), max(MOST_FOR_A_CLASS, 4 * n)), LEAST_FOR_A_CLASS)
         found = self._probe.shortlist(
             self.data.pool, others, log_odds, each, rng, list(map(self.data.pool.take, members))
         )

@@ -22,8 +22,6 @@ class Processes:
     offsets: np.ndarray
     thresholds: np.ndarray
 
-    decision_bias = 0.0
-
     def logits(self, rows: Representation) -> np.ndarray:
         log_proba = rows.widened(self.n_columns).log_proba.clip(LOG_FLOOR)
         logits = log_proba.astype(float)

@@ -116,8 +116,6 @@ class RefittedRegressions:
     kept: np.ndarray  # classes that the user's own model still speaks for
     unseen: np.ndarray  # added classes of which no member has been shown
 
-    decision_bias = 0.0
-
     def log_odds(self, rows: Representation, column: int) -> np.ndarray:
         return linear(rows.features, self.theta[:, column], self.recipe.constant)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from shoreup.errors import ShoreupError, some
 from shoreup.models.answers import NONE_LABEL
-from shoreup.models.protocols import LOG_FLOOR, Base, Correction, Representation
+from shoreup.models.protocols import LOG_FLOOR, Base, Correction, Representation, decide
 from shoreup.models.views import Matrix, Rows
 from shoreup.numerics.pool import as_float32
 from shoreup.numerics.rows import finite, is_bulk, softmax
@@ -74,5 +74,5 @@ class Predictor:
     def forward(self, views: Sequence[Matrix], given_proba: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
         """`predict` for finite rows of float32. The ONNX export is a trace of this, and of all that it calls."""
         rows = represent(self.base, views, given_proba, len(self.classes) - (self.classes[-1] == NONE_LABEL))
-        logits = self.correction.logits(rows).astype(float)
-        return (logits + self.correction.decision_bias).argmax(axis=1), softmax(logits)
+        logits, scores = decide(self.correction, rows)
+        return scores.argmax(axis=1), softmax(logits.astype(float))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -27,20 +28,20 @@ class Representation:
         experts = np.full((n, 0, n_classes), 0, np.float32, like=features)
         return cls(features, log_proba, experts, np.full((n, 0), 0, np.int32, like=features))
 
-    @classmethod
-    def join(cls, parts: Sequence["Representation"]) -> "Representation":
+    @staticmethod
+    def join(parts: Sequence["Representation"]) -> "Representation":
         if len(parts) == 1:
             return parts[0]
-        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+        return type(parts[0])(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
     def __len__(self) -> int:
         return len(self.features)
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Representation":
-        return Representation(*(array[rows] for array in vars(self).values()))
+        return type(self)(*(array[rows] for array in vars(self).values()))
 
     def without_logits(self) -> "Representation":
-        return replace(self, log_proba=self.log_proba[:, :0], experts=self.experts[:, :0])
+        return Representation(self.features, self.log_proba[:, :0], self.experts[:, :0], self.leaves)
 
     def widened(self, n_classes: int) -> "Representation":
         """Add a column, of no probability, for each class that the base does not know."""
@@ -84,13 +85,25 @@ class TrainingSet:
 
     n_classes: int  # counts the classes that were added after the base was fitted
     answers: Answers
-    answered: Representation  # the rows `answers.rows`
+    represent: Callable[[np.ndarray], Representation]  # any rows of the target
     sample: Representation  # unlabelled target rows: the pool, or a uniform sample of a large one
     sample_rows: np.ndarray
     source: Callable[[], tuple[Representation, np.ndarray]]  # the source and its class indices, computed on first use
     seed: int
     sample_weight: float = 1.0  # the rows of the pool that one row of the sample stands for
     aims: Mapping[int, Aim] = field(default_factory=dict)  # only for a base that sets `takes_aims`
+    source_sample: tuple[np.ndarray, np.ndarray] | None = None  # features and classes, if it has `source_rows_wanted`
+
+    @cached_property
+    def answered(self) -> Representation:
+        """The rows `answers.rows`."""
+        return self.represent(self.answers.rows)
+
+    def some_answered(self, rows: np.ndarray) -> Representation:
+        """Some of those. If they are few of them, the others are not computed."""
+        if 2 * len(rows) < len(self.answers.rows):
+            return self.represent(rows)
+        return self.answered[np.searchsorted(self.answers.rows, rows)]
 
     def about(self, column: int) -> tuple[Representation, np.ndarray, np.ndarray]:
         """The answered rows that are settled for a class, whether each is a member, and the round of each."""
@@ -104,10 +117,6 @@ class TrainingSet:
 class Correction(Protocol):
     """What the answers taught. A frozen dataclass of arrays, numbers and the like, so that it can be stored."""
 
-    @property
-    def decision_bias(self) -> np.ndarray | float:
-        """The prediction is the class whose logit is the largest once this is added."""
-
     def log_odds(self, rows: Representation, column: int) -> np.ndarray:
         """The log-odds that each row belongs to one class: the binary classifier that strategies look at."""
 
@@ -116,6 +125,11 @@ class Correction(Protocol):
 
         One further column, if there is one, stands for "none of the classes".
         """
+
+
+def decide(model: Correction, rows: Representation) -> tuple[np.ndarray, np.ndarray]:
+    """The logits, and the scores whose largest is the prediction. A model with thresholds has a method of this name."""
+    return model.decide(rows) if hasattr(model, "decide") else (logits := model.logits(rows), logits)
 
 
 def each_log_odds(model: Correction, rows: Representation, columns: Sequence[int]) -> np.ndarray:

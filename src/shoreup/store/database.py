@@ -12,7 +12,7 @@ from urllib.parse import quote
 from shoreup.errors import ShoreupError
 from shoreup.store.files import check_version
 
-VERSION = 3
+VERSION = 4
 FILE_NAME = "project.sqlite"
 WAIT_SECONDS = 60
 

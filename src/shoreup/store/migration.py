@@ -13,7 +13,7 @@ RETIRED = "foundation of format 1"  # its key among the arrays, until a new one 
 def upgrade(database: Database) -> None:
     """One transaction, so a kill leaves either format whole. No array is touched, and nothing is fitted.
 
-    Format 3 only adds fields to format 2, so the number alone changes, to keep earlier releases out. A project of
+    Later formats only add fields to format 2, so the number alone changes, to keep earlier releases out. A project of
     format 1 is left with no foundation. The first call that needs a model fits one to the stored vectors.
     A read-only project is left as it is, and only read as if it had been upgraded.
     """

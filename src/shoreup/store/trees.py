@@ -18,7 +18,7 @@ from shoreup.errors import ShoreupError
 from shoreup.store.arrays import crc32, read_array
 from shoreup.store.files import check_version, fresh_name, remove, staging, sync
 
-VERSION = 3
+VERSION = 4
 MANIFEST = "shoreup.json"
 # Only the dataclasses of these packages are ever built.
 PACKAGES = ("shoreup.models", "shoreup.models.ensemble", "shoreup.learner", "shoreup.numerics")

@@ -14,12 +14,12 @@ from shoreup.models.ensemble.gaussian_process import Inputs, Prior
 from shoreup.models.ensemble.kernels import Kernel
 from shoreup.models.protocols import Representation
 from shoreup.numerics.laplace import curvature, margins
-from shoreup.numerics.rows import softmax, top, unit
+from shoreup.numerics.rows import log_sum_exp, softmax, thin, top, unit
 from shoreup.strategies.greedy import Asker, Objective, Queue, Readings, Taken, fill
 from shoreup.strategies.protocols import Picks, PoolState, State
 
 KNOWN_ROWS = 1000  # the answers that the covariance is conditioned on: those that the model is least sure of
-SCORED_ANSWERS = 4000  # with no focus, they are found among at most so many
+SCORED_ANSWERS = 2000  # they are found among at most so many
 OVERALL_SEARCH_ROWS = 150  # a batch takes few of them
 SEARCH_PRECISION = 0.05  # in the search, every answer covers its surroundings alike, however sure the model was
 
@@ -36,7 +36,11 @@ class ExpectedGain:
 
 
 def _class_asker(state: State, taken: Taken) -> Asker:
-    (answered, member, _), config, p = state.lesson.about(state.focus), _configuration(state), state.proba
+    lesson, config, p = state.lesson, _configuration(state), state.proba
+    (rows, member, _), said = lesson.answers.about(state.focus), lesson.answers.table
+    own = np.isin(rows, said.row[said.column == state.focus])
+    answered = lesson.some_answered(rows[thin(own, SCORED_ANSWERS, np.random.default_rng(0))])
+    answered = state.model.scored(answered) if isinstance(state.model, Corrected) else answered
     known, offered = (
         Readings(np.tile(np.array([-1, 1], np.float32), (len(log_odds), 1)), curvature(log_odds))
         for log_odds in (state.model.log_odds(answered, state.focus), state.log_odds)
@@ -51,13 +55,16 @@ def _class_asker(state: State, taken: Taken) -> Asker:
     log_proba, experts = state.candidates.log_proba, state.candidates.experts
     suspected = np.exp(log_proba[state.open, state.focus])
     for logits in experts.swapaxes(0, 1) if state.focus < experts.shape[2] else ():
-        suspected = np.maximum(suspected, softmax(logits)[state.open, state.focus])
+        suspected = np.maximum(suspected, np.exp(logits[:, state.focus] - log_sum_exp(logits))[state.open])
     unexplained = -np.expm1(log_proba.max(axis=1)[state.open]).clip(max=-1e-3) * np.sqrt(p)
     parts = np.array([np.sqrt(suspected), unexplained, np.ones(len(p))]) * (1 - p) + 1e-30
     hidden = np.array([1 - scarcity, scarcity / 2, scarcity / 2]) @ (parts / parts.sum(axis=1, keepdims=True))
     least = config.search_share if len(member) else 0
     share = least + (config.most_search_share - least) * scarcity
-    return Asker(Queue(state, taken, refine), Queue(state, taken, _search(refine, hidden, scarcity)), share)
+    search = _search(refine, hidden, scarcity)
+    # The gain is too low for a class of which the answers have shown little, since the model has yet to suspect it.
+    priority = (member.sum() + 2) ** -config.members_power
+    return Asker(Queue(state, taken, refine), Queue(state, taken, search), share, priority)
 
 
 def _overall_asker(state: PoolState, taken: Taken) -> Asker:
@@ -65,8 +72,10 @@ def _overall_asker(state: PoolState, taken: Taken) -> Asker:
     lesson, model, proba, config = state.lesson, state.model, state.class_proba, _configuration(state)
     if isinstance(model, Corrected) and model.given and model.overall is None:  # it may be sure and wrong
         proba = softmax(model.beliefs(state.candidates[state.open], np.log(proba.clip(1e-300))))
-    taught = model.in_overall if isinstance(model, Corrected) else np.ones(proba.shape[1], bool)
-    logits = (np.log(proba.clip(1e-300)) + model.decision_bias)[:, taught]
+    taught, bias, reach = np.ones(proba.shape[1], bool), np.zeros(1), 1.0
+    if isinstance(model, Corrected):
+        taught, bias, reach = model.in_overall, model.decision_bias, model.prior_of(None).interpolation
+    logits = (np.log(proba.clip(1e-300)) + bias)[:, taught]
     rows, first = np.arange(len(logits)), logits.argmax(axis=1)
     lead, logits[rows, first] = logits[rows, first], -np.inf
     second, directions = logits.argmax(axis=1), np.zeros(logits.shape, np.float32)
@@ -75,11 +84,10 @@ def _overall_asker(state: PoolState, taken: Taken) -> Asker:
 
     said = lesson.answers.table[lesson.answers.table.full]
     said = said[:: 1 + len(said) // SCORED_ANSWERS]
-    answered, y = lesson.answered[np.searchsorted(lesson.answers.rows, said.row)], np.cumsum(taught)[said.column] - 1
+    answered, y = lesson.some_answered(said.row), np.cumsum(taught)[said.column] - 1
     margin, along = margins(model.logits(answered)[:, taught].astype(np.float32), y)
     known, offered = Readings(along, curvature(margin)), Readings(directions, doubt)
     # If answers can move the logits only a little, they help only those rows that are close to a boundary.
-    reach = model.process(state.candidates[:1])[0].interpolation if isinstance(model, Corrected) else 1
     power = reach + (1 - reach) * config.doubt_power
     weight = doubt**power * np.sqrt(1 / sizes[first] + 1 / sizes[second])
     refine = _objective(state, None, answered, known, offered, weight, spread=1)

@@ -104,14 +104,16 @@ class Queue:
 class Asker:
     """One stream of questions: most refine a boundary, and a share search where no one has looked."""
 
-    def __init__(self, refine: Queue, search: Queue, search_share: float) -> None:
+    def __init__(self, refine: Queue, search: Queue, search_share: float, priority: float = 1) -> None:
+        self._priority = priority
         self._refine, self._search, self._search_share, self._searches = refine, search, search_share, 0
         self.positions: list[int] = []
         self.scores: list[float] = []
 
     def offer(self) -> float:
+        """Its claim to the next question, which falls with its share of the batch so that no stream starves."""
         self._position, self._offer = self._refine.best()
-        return self._offer
+        return self._offer * self._priority / (len(self.positions) + 3)
 
     def ask(self) -> None:
         """Make the question that was last offered, or search in its place when a search is due."""

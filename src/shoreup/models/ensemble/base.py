@@ -15,7 +15,7 @@ from shoreup.models.protocols import LOG_FLOOR, Reliance, Representation, Traini
 from shoreup.models.views import Matrix
 from shoreup.numerics.rows import log_softmax
 
-OWN = "your own model"
+OWN, RETRAINED = "your own model", "boosted trees, retrained with the answers"
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,12 @@ class Ensemble:
     def distrust(self) -> float:
         return self.pooling.distrust
 
+    @property
+    def source_rows_wanted(self) -> int:
+        """For `TrainingSet.source_sample`."""
+        retrains = len(self.pooling.bias) <= self.config.retraining_classes
+        return self.config.retraining_rows * (retrains and any(view.table is not None for view in self.views))
+
     def represent(self, views: Sequence[Matrix]) -> Representation:
         encodings, pooling = [view(X) for view, X in zip(self.views, views, strict=True)], self.pooling
         experts = expert_logits(encodings, pooling.distilled, len(pooling.bias)) * pooling.scales[:, None]
@@ -74,7 +80,12 @@ class Ensemble:
         weights = dict(zip(self.pooling.names, in_pool * pooled + (moved or 0), strict=True))
         amplitudes = np.mean([fit.prior.amplitudes for fit in fits] or [self.prior.amplitudes], axis=0)
         kernels = {k.name: a for k, a in zip(self.prior.kernels, amplitudes, strict=True) if k.form != "constant"}
-        return Reliance(self.shift, _shares({OWN: first} | weights if self.given else weights), _shares(kernels))
+        experts = _shares({OWN: first} | weights if self.given else weights)
+        if (trees := model.retrained) is not None:
+            experts = _shares(
+                {name: (1 - trees.share) * share for name, share in experts.items()} | {RETRAINED: trees.share}
+            )
+        return Reliance(self.shift, experts, _shares(kernels))
 
 
 def expert_logits(encodings: Sequence[Encoding], distilled: Linear | None, n_classes: int) -> np.ndarray:

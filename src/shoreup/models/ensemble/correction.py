@@ -6,8 +6,14 @@ import numpy as np
 
 from shoreup.models.ensemble.configuration import Configuration
 from shoreup.models.ensemble.gaussian_process import ROBUST, TRUSTING, Inputs, Posterior, Prior
+from shoreup.models.ensemble.retraining import Retrained
 from shoreup.models.protocols import LOG_FLOOR, Representation
 from shoreup.numerics.rows import log_odds, log_softmax, sigmoid, soft_floor, softmax
+
+
+@dataclass(frozen=True)
+class _Scored(Representation):
+    overall: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -21,10 +27,32 @@ class Corrected:
     overall: Posterior | None  # of all classes, from true classes
     focus: dict[int, Posterior]  # of one class against the rest, from its yes/no answers
     decision_bias: np.ndarray
+    retrained: Retrained | None = None
+    first_bias: np.ndarray | None = None  # the decision bias before any answer, if true classes have hysteresis
+    earlier_bias: np.ndarray | None = None  # and before the yes/no answers
+    hysteresis: np.ndarray | None = None  # added to a focus class's logit if the row had that class then, else taken
 
     def logits(self, rows: Representation) -> np.ndarray:
+        return self._with_focus(rows, self._overall(rows))
+
+    def scored(self, rows: Representation) -> Representation:
+        """Rows that carry what the true classes make of them, for repeated use by models with those same answers."""
+        return rows if self.overall is None else _Scored(**vars(rows), overall=self._overall(rows))
+
+    def decide(self, rows: Representation) -> tuple[np.ndarray, np.ndarray]:
+        """The logits, and the scores whose largest is the prediction."""
+        logits = self._with_focus(rows, before := self._overall(rows))
+        kept: np.ndarray | float = 0.0
+        if self.first_bias is not None:
+            first = rows.widened(len(self.shown)).log_proba + self.first_bias
+            margin = self.config.overall_hysteresis * (1 - self.prior_of(None).interpolation)
+            kept = np.where(_is_largest(first), margin, 0.0)
+        if self.hysteresis is not None and self.earlier_bias is not None:
+            kept = kept + np.where(_is_largest(before + self.earlier_bias + kept), self.hysteresis, -self.hysteresis)
+        return logits, logits + self.decision_bias + kept
+
+    def _with_focus(self, rows: Representation, before: np.ndarray) -> np.ndarray:
         """A focus class takes its own probability, and the others share the rest as they did before."""
-        before = self._overall(rows)
         if not self.focus:
             return before
         columns, logits = list(self.focus), before.astype(float)
@@ -55,22 +83,24 @@ class Corrected:
 
     def process(self, rows: Representation, column: int | None = None) -> tuple[Prior, Inputs]:
         """The Gaussian process that an answer would teach: that of one class, or with None that of all."""
-        if column is None:
-            return self.prior if self.overall is None else self.overall.prior, self._overall_inputs(rows)
-        prior = self.focus[column].prior if column in self.focus else self._focus_prior
-        return prior, self._focus_inputs(rows, self._overall(rows), column)
+        inputs = self._overall_inputs(rows) if column is None else self._focus_inputs(rows, self._overall(rows), column)
+        return self.prior_of(column), inputs
 
-    @property
-    def _focus_prior(self) -> Prior:
-        """After enough true classes, the experts have been weighed already."""
+    def prior_of(self, column: int | None) -> Prior:
+        if fit := self.overall if column is None else self.focus.get(column):
+            return fit.prior
         if self.overall is None or len(self.overall.support) < self.config.few_answers:
             return self.prior
+        # The true classes have weighed the experts already.
         return replace(self.overall.prior, weight_variances=self.prior.weight_variances * self.config.calm_variance)
 
     def _overall(self, rows: Representation) -> np.ndarray:
         if self.overall is None:
             return rows.widened(len(self.shown)).log_proba
+        if isinstance(rows, _Scored):
+            return rows.overall
         known = log_softmax(self.overall.logits(self._overall_inputs(rows))).clip(LOG_FLOOR)
+        known = known if self.retrained is None else self.retrained.mixed(rows.features, known)
         logits = np.full((known.shape[0], len(self.shown)), 2 * LOG_FLOOR, np.float32, like=known)
         logits[:, self.in_overall] = known
         return logits
@@ -85,9 +115,9 @@ class Corrected:
     def _opinions(self, rows: Representation) -> np.ndarray:
         """The logits of the base, and then of each expert. A model of the user's may be sure beyond all reason."""
         mean = rows.log_proba[:, : self.n_known]
-        return np.concatenate(
-            [[soft_floor(mean) if self.given else mean], rows.experts.swapaxes(0, 1)], dtype=np.float32
-        )
+        if self.given:
+            mean = soft_floor(mean.clip(-self.config.most_certainty - float(np.log(self.n_known))))
+        return np.concatenate([[mean], rows.experts.swapaxes(0, 1)], dtype=np.float32)
 
     def _focus_inputs(self, rows: Representation, before: np.ndarray, column: int) -> Inputs:
         basis = np.full((1 + rows.experts.shape[1], before.shape[0]), 0, np.float32, like=before)
@@ -104,3 +134,7 @@ class Corrected:
         if column not in self.focus:
             return log_odds(before, column) if self.in_overall[column] else np.full(len(rows), -np.log(self.n_known))
         return np.diff(self.focus[column].logits(self._focus_inputs(rows, before, column), fit))[:, 0].astype(float)
+
+
+def _is_largest(scores: np.ndarray) -> np.ndarray:
+    return scores.argmax(axis=1)[:, None] == np.arange(scores.shape[1])

@@ -9,16 +9,10 @@ from shoreup.models.ensemble.gaussian_process import Inputs, Posterior, Prior
 from shoreup.numerics.laplace import Mode, curvature, fit_mode, margins, noisy_factor, noisy_inverse, rival_curvature
 from shoreup.numerics.rows import log_softmax, thin, top
 
-EVIDENCE_ROWS = 600  # the amplitudes are fitted on at most so many answers
-MOST_ROWS = 3000  # and the coefficients on the hardest of them, as the easy ones hardly move it
-AMPLITUDE_STEP = 8.0
-HOPELESS = 0.5  # once the evidence has fallen by so many nats, a still larger amplitude will not raise it
-RIVALS_VARIANCE = 0.6  # of that along U: with this share, the evidence is close to that with the whole Hessian
-
 
 def fit_posterior(prior: Prior, inputs: Inputs, y: np.ndarray, config: Configuration) -> tuple[Posterior, np.ndarray]:
     """Also return the logits of each row, had it not been answered."""
-    few = thin(y, EVIDENCE_ROWS, np.random.default_rng(0))
+    few = thin(y, config.evidence_answers, np.random.default_rng(0))
     some = inputs.take(few)
     problem = _Problem(some, y[few], np.array([kernel(some.rows, some.rows) for kernel in prior.kernels]), config)
     fitted, mode, left_out = problem.maximise_evidence(problem.likeliest(prior))
@@ -29,7 +23,7 @@ def fit_posterior(prior: Prior, inputs: Inputs, y: np.ndarray, config: Configura
     margin, amplitude = margins(held_out, y)[0], float(fitted.amplitudes.sum())
     scale = _scale(held_out, y, fitted.interpolation, config)
 
-    rows = np.sort(top(-margin, MOST_ROWS))
+    rows = np.sort(top(-margin, config.most_answers))
     if len(few) < len(y):
         problem = _Problem(inputs.take(rows), y[rows], None, config)
         mode = problem.solve(fitted)
@@ -87,21 +81,21 @@ class _Problem:
 
     def _among_rivals(self, mode: Mode, U: np.ndarray, variance: np.ndarray) -> np.ndarray:
         """Signal over noise in the directions that U leaves out, from the variance along U."""
-        if self.config.version == 1:
-            return np.zeros(1)
-        variance = RIVALS_VARIANCE * variance.clip(0) / np.einsum("ij,ij->i", U, U)
+        variance = self.config.rivals_variance * variance.clip(0) / np.einsum("ij,ij->i", U, U)
         return rival_curvature(mode.logits, self.y, U) * variance[:, None]
 
     def likeliest(self, prior: Prior) -> Prior:
         """A shift may show in the answers alone. So a small amplitude competes with larger ones, at a handicap."""
         config = self.config
-        steps = int(np.log(config.most_amplitude / prior.total) / np.log(AMPLITUDE_STEP) + 1e-6)
+        steps = int(np.log(config.most_amplitude / prior.total) / np.log(config.amplitude_step) + 1e-6)
         if steps < 1:
             return prior
         scores = [self.log_evidence(prior)]
-        while len(scores) <= steps and scores[-1] > max(scores) - HOPELESS:
-            scores.append(self.log_evidence(prior.scaled(AMPLITUDE_STEP ** len(scores))))
-        return prior.scaled(AMPLITUDE_STEP ** np.argmax(scores - config.handicap * np.sqrt(np.arange(len(scores)))))
+        while len(scores) <= steps and scores[-1] > max(scores) - config.hopeless:
+            scores.append(self.log_evidence(prior.scaled(config.amplitude_step ** len(scores))))
+        return prior.scaled(
+            config.amplitude_step ** np.argmax(scores - config.handicap * np.sqrt(np.arange(len(scores))))
+        )
 
     def maximise_evidence(self, expected: Prior) -> tuple[Prior, Mode, np.ndarray]:
         """MacKay's (1992) updates of the amplitudes, under an inverse gamma prior. Also return leave-one-out logits."""
@@ -138,7 +132,8 @@ class _Problem:
 def _scale(held_out: np.ndarray, y: np.ndarray, share: float, config: Configuration) -> float:
     """Temperature scaling on held-out logits. A small amplitude needs none, so its `share` narrows the prior."""
     steps = np.linspace(-4, 4, 17)
-    scales = config.temperature ** (share * len(y) / (len(y) + 20)) * np.exp(share * config.temperature_spread * steps)
+    need = share ** config.temperature_powers[0] * (1 - share) ** config.temperature_powers[1]
+    scales = config.temperature ** (need * len(y) / (len(y) + 20)) * np.exp(share * config.temperature_spread * steps)
     right = np.array([log_softmax(scale * held_out)[np.arange(len(y)), y] for scale in scales.astype(np.float32)])
     log_posterior = np.logaddexp(right, np.log(config.mistakes / held_out.shape[1])).sum(axis=1) - steps**2 / 2
     return float(np.average(scales, weights=np.exp(log_posterior - log_posterior.max())))

@@ -82,21 +82,36 @@ def fit_boosting(X: np.ndarray, y: np.ndarray, stop: int | tuple[np.ndarray, np.
     """Gradient-boosted trees. `stop` is the number of trees, or held-out rows to stop by."""
     import lightgbm  # only tables need it
 
-    n_classes = int(y.max()) + 1
-    each = n_classes if n_classes > 2 else 1
-    options = {"objective": "multiclass" if each > 1 else "binary", "num_class": each, "lambda_l2": 1.0}
-    options |= {"num_leaves": 15 if len(y) < 20_000 else 63, "min_data_in_leaf": 10, "max_bin": 127, "seed": seed}
-    options |= {"feature_fraction": min(0.7, 200 / X.shape[1]) if X.shape[1] > 8 else 1.0, "feature_pre_filter": False}
-    options |= {"num_threads": 1, "force_col_wise": True, "verbosity": -1}
+    options = _boosting_options(X, int(y.max()) + 1) | {"seed": seed}
     data = lightgbm.Dataset(X, y)
     if isinstance(stop, int):
-        model = lightgbm.train(options, data, -(-stop // each))
-    else:
-        model = lightgbm.train(options | _STOPPING, data, MOST_ROUNDS, [data.create_valid(*stop)])
+        return Boosting(as_trees(lightgbm.train(options, data, -(-stop // options["num_class"]))))
+    return Boosting(as_trees(lightgbm.train(options | _STOPPING, data, MOST_ROUNDS, [data.create_valid(*stop)])))
+
+
+def grow_weighted(X: np.ndarray, y: np.ndarray, weights: np.ndarray, n_classes: int, rounds: int) -> Any:
+    """A LightGBM model of few, long steps, for a round's budget of time."""
+    import lightgbm
+
+    options = _boosting_options(X, n_classes) | {"learning_rate": 0.25, "max_bin": 63, "min_data_in_leaf": 5}
+    return lightgbm.train(options, lightgbm.Dataset(X, y, weight=weights), rounds)
+
+
+def _boosting_options(X: np.ndarray, n_classes: int) -> dict[str, Any]:
+    each = n_classes if n_classes > 2 else 1
+    options = {"objective": "multiclass" if each > 1 else "binary", "num_class": each, "lambda_l2": 1.0}
+    options |= {"num_leaves": 15 if len(X) < 20_000 else 63, "min_data_in_leaf": 10, "max_bin": 127}
+    options |= {"feature_fraction": min(0.7, 200 / X.shape[1]) if X.shape[1] > 8 else 1.0, "feature_pre_filter": False}
+    return options | {"num_threads": 1, "force_col_wise": True, "verbosity": -1}
+
+
+def as_trees(model: Any) -> Trees:
+    """Of a LightGBM model. Their total is the logits."""
+    each = model.num_model_per_iteration()
     trees, leaves = zip(*(_flattened(tree["tree_structure"]) for tree in model.dump_model()["tree_info"]), strict=True)
     signs = csr_array(np.eye(each) if each > 1 else [[-0.5, 0.5]])
     classes = np.repeat(np.arange(len(trees)) % each, list(map(len, leaves)))
-    return Boosting(_joined(trees, signs[classes] * np.concatenate(leaves)[:, None]))
+    return _joined(trees, signs[classes] * np.concatenate(leaves)[:, None])
 
 
 Tree = tuple[np.ndarray, np.ndarray, np.ndarray]  # features, thresholds and children, which are −1 for a leaf
