@@ -18,9 +18,9 @@ from shoreup.numerics.forests import sum_rows
 from shoreup.numerics.rows import softmax, top
 
 NEIGHBOURS_SHARE = 0.6
-SHARPENING = 1.3  # makes up for the doubt that averaging over neighbours adds
-BALANCING = 0.7  # how far the class shares are moved, on a log scale
-SOURCE_SHARES = 0.7  # to this power of the source's
+SHARPENING = 1.25  # makes up for the doubt that averaging over neighbours adds
+BALANCING = 0.85  # how far the class shares are moved, on a log scale
+SOURCE_SHARES = 0.85  # to this power of the source's
 FADING_ANSWERS = 60  # so many true classes halve those corrections
 LOGIT_SPREAD = 3.0  # at which a class's share tells whether it is there
 UNSEEN_BELOW = 0.05  # of an even share of the target; less for an unsure model, which may miss a class that is there
