@@ -31,8 +31,8 @@ def items(path, n, seed, prefix):
 def project(tmp_path):
     target, predictions = items(tmp_path / "target", 600, 2, "t")
     project = Project.create(tmp_path / "project", target=target, predictions=predictions, reserve=0.4)
-    for _ in range(2):
-        answer(project, project.query(20, "cat").questions)
+    for _ in range(4):
+        answer(project, project.query(10, "cat").questions)
     return project
 
 
@@ -97,7 +97,9 @@ def test_the_main_question_is_about_the_named_classes_or_else_all_items(project,
 def test_a_small_reserve_gives_way_to_the_items_at_hand_and_the_claim_says_so(tmp_path):
     target, predictions = items(tmp_path / "target", 300, 2, "t")
     project = Project.create(tmp_path / "project", target=target, predictions=predictions, reserve=0.05)
-    answer(project, taught := project.query(40, "cat").questions)
+    for _ in range(4):
+        answer(project, project.query(10, "cat").questions)
+    taught = project.answers()
     answer(project, project.audit(pool=False).questions)
     assert (project.report().verdict, project.next_step().command) == ("too few to tell", ["audit", "DIR", "--pool"])
 
@@ -111,9 +113,10 @@ def test_a_small_reserve_gives_way_to_the_items_at_hand_and_the_claim_says_so(tm
     verdicts, trained = project.verdicts(), {event.row for event in project.answers()}
     rows = [row for row in range(300) if row not in trained]
     truth = np.array([true_class(item.id) == "cat" for item in project.target.items(rows)])
+    own = project.learner(0).proba(rows)
 
     def accuracy(learner):
-        predicted = learner.predictor.predict(project.target.pool.take(np.array(rows)))[0]
+        predicted = learner.predictor.predict(project.target.pool.take(np.array(rows)), own)[0]
         return ((predicted == 0) == truth).mean()
 
     before, after = accuracy(project.learner(0)), accuracy(project.learner())

@@ -123,7 +123,10 @@ def _counterexamples(
     """The unanswered rows that balance a list of members or of mistakes, if the answers hold one."""
     (rows, y, rounds), config, listed = answers, model.config, None
     share = share_of_listed_mistakes(y, said, model.given, config)
-    if (members := listed_members(y, rounds, said, config)).any() and (column is None or y[members][0]):
+    members = listed_members(y, rounds, said, config)
+    if (y[members].max(initial=0) if column is None else column) >= model.n_known:
+        members &= members.all()  # pseudo-labels would hide a new class, so any other answer ends them
+    if members.any() and (column is None or y[members][0]):
         listed, share = int(y[members][0]), members.mean() ** 2
     if not (n := min(int(share * config.counterexamples * len(y)), config.most_counterexamples)):
         return None
