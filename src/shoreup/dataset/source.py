@@ -7,6 +7,7 @@ import numpy as np
 
 from shoreup.dataset.encoding import CACHED_KINDS
 from shoreup.dataset.inputs import Input
+from shoreup.numerics.rows import shuffle_within_classes
 
 EMBEDDED_ROWS = 52_000  # an expert learns from 50,000, and is judged on 2,000 others
 _SMALL_CLASS = 0.2  # of an even share
@@ -21,8 +22,7 @@ def used_rows(source: Input, labels: Sequence[Any] | np.ndarray, seed: int | Non
         return rows, []
     _, classes, counts = np.unique(names[rows], return_inverse=True, return_counts=True)
     quotas = np.ceil(EMBEDDED_ROWS * np.maximum(counts / len(rows), _SMALL_CLASS / len(counts)))
-    order = np.lexsort((np.random.default_rng(seed).random(len(rows)), classes))
-    place_in_class = np.arange(len(rows)) - np.repeat(counts.cumsum() - counts, counts)
+    order, place_in_class = shuffle_within_classes(classes, np.random.default_rng(seed))
     used = np.sort(rows[order[place_in_class < np.repeat(quotas, counts)]])
     note = (
         f"The model learns from {len(used):,} of the source's {len(rows):,} items, so only those are embedded. "

@@ -88,8 +88,8 @@ class Target:
         if np.count_nonzero(others[foundation.start :]) >= 2 * n:  # earlier periods only fill up a batch
             others[: foundation.start] = False
         others[foundation.sample_rows] = False
-        is_small = int(self.askable[foundation.start :].sum()) <= WHOLE_POOL  # however much has been answered
-        room = is_small * (WHOLE_POOL - len(foundation.sample_rows))
+        is_small = np.count_nonzero(self.askable[foundation.start :]) <= WHOLE_POOL  # however much has been answered
+        room = WHOLE_POOL - len(foundation.sample_rows) if is_small else 0
         if np.count_nonzero(others) <= max(SHORTLIST + FRESH_ROWS, 4 * n, room):
             rows = np.flatnonzero(others)
         else:

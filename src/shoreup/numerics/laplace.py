@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg.lapack import dpotri
 
-from shoreup.numerics.rows import softmax
+from shoreup.numerics.rows import log_softmax, softmax
 
 MOST_STEPS = 1000
 LEAST_CURVATURE = 1e-6
@@ -18,6 +18,11 @@ class Mode(NamedTuple):
 
     coefficients: np.ndarray
     logits: np.ndarray
+
+    def log_posterior(self, mean: np.ndarray, y: np.ndarray) -> float:
+        """Up to a constant: the labels' log-likelihood, less half the squared distance from the prior mean."""
+        fit = log_softmax(self.logits)[np.arange(len(y)), y].sum()
+        return float(fit) - float(np.vdot(self.coefficients, self.logits - mean)) / 2
 
 
 def fit_mode(

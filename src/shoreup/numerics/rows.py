@@ -101,6 +101,11 @@ def thin(y: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
     """At most `most` rows, sorted, taken evenly from the classes `y` for as long as each lasts."""
     if len(y) <= most:
         return np.arange(len(y))
-    order = np.lexsort((rng.random(len(y)), y))
-    place_in_class = np.arange(len(y)) - np.searchsorted(y[order], y[order])
+    order, place_in_class = shuffle_within_classes(y, rng)
     return np.sort(order[np.argsort(place_in_class, kind="stable")[:most]])
+
+
+def shuffle_within_classes(y: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The rows class by class, at random within each, and the place that each of them has in its class."""
+    order = np.lexsort((rng.random(len(y)), y))
+    return order, np.arange(len(y)) - np.searchsorted(y[order], y[order])

@@ -73,11 +73,10 @@ class _Problem:
     def log_evidence(self, prior: Prior) -> float:
         mode = self.solve(prior, tolerance=0.02)
         U, G, precision = self.linearised(prior, mode)
-        fit = log_softmax(mode.logits)[np.arange(len(self.y)), self.y].sum()
-        norm = np.vdot(mode.coefficients, mode.logits - self.inputs.basis[0])
         spreads = np.diag(noisy_factor(G, precision)) ** 2
         among_rivals = self._among_rivals(mode, U, spreads - 1 / precision)
-        return float(fit - (norm + np.log(spreads * precision).sum() + np.log1p(among_rivals).sum()) / 2)
+        log_determinant = float(np.log(spreads * precision).sum() + np.log1p(among_rivals).sum())
+        return mode.log_posterior(self.inputs.basis[0], self.y) - log_determinant / 2
 
     def _among_rivals(self, mode: Mode, U: np.ndarray, variance: np.ndarray) -> np.ndarray:
         """Signal over noise in the directions that U leaves out, from the variance along U."""

@@ -15,7 +15,7 @@ from shoreup.models.ensemble.configuration import Configuration
 from shoreup.models.ensemble.gaussian_process import Inputs, Prior
 from shoreup.models.protocols import Representation
 from shoreup.numerics.laplace import Mode, fit_mode
-from shoreup.numerics.rows import log_softmax, softmax, top, unit
+from shoreup.numerics.rows import softmax, top, unit
 
 
 class Predictions(NamedTuple):
@@ -69,9 +69,7 @@ def _tell_of_the_model(y: np.ndarray, said: Predictions, given: bool, config: Co
     """From 0 to 1: how much better a list explains the answers than a model that knows nothing of the target."""
 
     def log_posterior(logits: np.ndarray, terms: np.ndarray | None) -> float:
-        mode = _regress(y, logits, config, terms)
-        fit = log_softmax(mode.logits)[np.arange(len(y)), y].sum()
-        return float(fit - np.vdot(mode.coefficients, mode.logits - logits) / 2)
+        return _regress(y, logits, config, terms).log_posterior(logits, y)
 
     logits = said.softened(config.doubt / 10)
     gain = log_posterior(logits, _nuisance_terms(said, config)) - log_posterior(0 * logits, None)
